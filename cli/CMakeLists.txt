@@ -4,11 +4,14 @@ option(SLICEFUSE_JPEG "Read and write JPEG pictures, if libjpeg is installed" ON
 option(SLICEFUSE_TIFF "Read and write TIFF pictures, if libtiff is installed" ON)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.c)
-list(FILTER cli_sources EXCLUDE REGEX "/io/(mat|png|jpeg|tiff)_[a-z]+\\.c$")
-add_executable(slicefuse ${cli_sources})
+list(FILTER cli_sources EXCLUDE REGEX "/(main|io/(mat|png|jpeg|tiff)_[a-z]+)\\.c$")
+# All but main is a library, so that the fuzzers can link it too.
+add_library(slicefuse_cli STATIC ${cli_sources})
+target_include_directories(slicefuse_cli PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(slicefuse_cli PUBLIC OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+add_executable(slicefuse main.c)
 set_target_properties(slicefuse PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(slicefuse PRIVATE .)
-target_link_libraries(slicefuse PRIVATE slicefuse_static OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(slicefuse PRIVATE slicefuse_cli slicefuse_static)
 
 # A format's library is loaded when such a file is met, by the name of the major version whose header is compiled in.
 # Without the library, the format's sources are left out, and so is NAME_SONAME.
@@ -23,14 +26,14 @@ function(optional_format name library header)
   get_filename_component(folder ${file} DIRECTORY)
   get_filename_component(file_name ${file} NAME)
   string(REGEX REPLACE "(\\.so\\.[0-9]+).*" "\\1" soname ${file_name})
-  target_compile_definitions(slicefuse PRIVATE ${name}_SONAME="${soname}" ${name}_FOLDER="${folder}")
-  target_include_directories(slicefuse SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
-  target_sources(slicefuse PRIVATE ${ARGN})
+  target_compile_definitions(slicefuse_cli PUBLIC ${name}_SONAME="${soname}" ${name}_FOLDER="${folder}")
+  target_include_directories(slicefuse_cli SYSTEM PUBLIC ${${name}_INCLUDE_DIR})
+  target_sources(slicefuse_cli PRIVATE ${ARGN})
 endfunction()
 
 find_package(ZLIB QUIET)
 if(ZLIB_FOUND)
-  target_include_directories(slicefuse SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS})
+  target_include_directories(slicefuse_cli SYSTEM PUBLIC ${ZLIB_INCLUDE_DIRS})
 else()
   set(SLICEFUSE_MATIO OFF)
 endif()

@@ -18,6 +18,8 @@ else()
   message(STATUS "cmocka was not found: the unit tests are not built")
 endif()
 
+add_subdirectory(fuzz)
+
 # One test a file, so that `ctest -j` runs them side by side.
 find_package(Python3 COMPONENTS Interpreter)
 if(Python3_FOUND)

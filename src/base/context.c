@@ -4,6 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Under AddressSanitizer only the bytes that were asked for may be touched, and a gap follows each allocation. */
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+enum { GAP_BYTES = 32 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+enum { GAP_BYTES = 0 };
+#endif
+
 struct ArenaChunk {
     ArenaChunk *older;
     max_align_t memory[];
@@ -61,14 +74,17 @@ void *arena_alloc(Context *ctx, size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         fail_at(ctx, NO_SPAN, SLF_ERR_MEMORY, "out of host memory: %zu items of %zu bytes were needed", count, size);
-    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (bytes > CHUNK_BYTES / 4) return add_chunk(ctx, bytes, true);
-    if (!ctx->next || bytes > (size_t)(ctx->limit - ctx->next)) {
+    size_t taken = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + GAP_BYTES;
+    if (!ctx->next || taken > (size_t)(ctx->limit - ctx->next)) {
         ctx->next = add_chunk(ctx, CHUNK_BYTES, false); /* a warm call uses too little of it to zero it all */
         ctx->limit = ctx->next + CHUNK_BYTES;
+        ASAN_POISON_MEMORY_REGION(ctx->next, CHUNK_BYTES);
     }
-    ctx->next += bytes;
-    return memset(ctx->next - bytes, 0, bytes);
+    char *start = ctx->next;
+    ctx->next += taken;
+    ASAN_UNPOISON_MEMORY_REGION(start, bytes);
+    return memset(start, 0, bytes);
 }
 
 void *arena_copy(Context *ctx, const void *items, size_t count, size_t size) {
