@@ -1,0 +1,150 @@
+#!/usr/bin/env python3
+"""Runs every OpenCL test under Oclgrind, or every CUDA test under a tool of compute-sanitizer, and prints each test's
+outcome with what the checker reported during it. It needs a build."""
+
+import argparse
+import collections
+import faulthandler
+import itertools
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+MARK = "@@ "
+TESTS_A_PROCESS = 12
+
+
+@dataclass(frozen=True)
+class Checker:
+    device: str
+    command: str
+    report: str  # matches the lines that tell of a fault
+    is_whole: bool = True  # it runs all of a kernel, so that the results must be right
+
+
+def sanitizer(tool: str) -> Checker:
+    # The tests make the driver refuse things on purpose.
+    command = f"compute-sanitizer --tool {tool} --report-api-errors no --require-cuda-init no --print-limit 10"
+    return Checker("cuda", command, r"=+ (?!COMPUTE-SANITIZER|\w+ SUMMARY|Target application returned)\S")
+
+
+def oclgrind(is_whole: bool) -> Checker:
+    command = "oclgrind --data-races --uniform-writes --max-errors 10 --global-mem-size 4000000000"
+    command += " --build-options -cl-opt-disable"  # Oclgrind 21 misreads the 3-bit integers of optimised code
+    return Checker("opencl", command + ("" if is_whole else " --quick"), r"\t(Kernel|Entity):|OCLGRIND FATAL", is_whole)
+
+
+CHECKERS = {
+    "oclgrind": oclgrind(is_whole=True),
+    "oclgrind-ends": oclgrind(is_whole=False),
+    "memcheck": sanitizer("memcheck"),
+    "racecheck": sanitizer("racecheck"),
+    "synccheck": sanitizer("synccheck"),
+}
+
+
+class Marker:
+    """A pytest plugin that marks each test's end in the checker's output, and ends the process if one is too slow."""
+
+    def __init__(self, patience: float) -> None:
+        self.out = os.fdopen(os.dup(1), "w", buffering=1)
+        self.patience, self.outcome, self.start = patience, "", 0.0
+        os.environ["OCLGRIND_LOG"] = f"/proc/{os.getpid()}/fd/{self.out.fileno()}"  # also for the commands of a test
+
+    def pytest_runtest_logstart(self) -> None:
+        self.outcome, self.start = "passed", time.monotonic()
+        faulthandler.dump_traceback_later(self.patience, file=self.out, exit=True)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not report.passed:
+            self.outcome = report.outcome
+            print(report.longreprtext[-1500:], file=self.out)
+
+    def pytest_runtest_logfinish(self) -> None:
+        faulthandler.cancel_dump_traceback_later()
+        print(f"\n{MARK}{self.outcome} {time.monotonic() - self.start:.1f}", file=self.out)
+
+
+@dataclass(frozen=True)
+class Result:
+    test: str
+    outcome: str
+    seconds: float
+    output: str
+
+
+def check(tests: list[str], name: str, patience: float) -> Iterator[Result]:
+    """Runs the tests in one process, and the rest in another after one has ended it."""
+    checker = CHECKERS[name]
+    line = [*checker.command.split(), sys.executable, __file__, name, f"--patience={patience}", "--inside", *tests]
+    environment = os.environ | {"SLICEFUSE_REQUIRE": checker.device}
+    done = subprocess.run(line, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    *pieces, tail = re.split(rf"^{MARK}(\w+) (\S+)$", done.stdout.decode(errors="replace"), flags=re.MULTILINE)
+    ended = len(pieces) // 3
+    for k in range(ended):
+        output, outcome, seconds = pieces[3 * k : 3 * k + 3]
+        output += tail if k == len(tests) - 1 else ""
+        if re.search(f"^({checker.report})", output, re.MULTILINE):
+            outcome = "reported"
+        elif outcome == "failed" and not checker.is_whole:
+            outcome = "passed"
+        yield Result(tests[k], outcome, float(seconds), output)
+    if ended < len(tests):
+        yield Result(tests[ended], "slow" if "Timeout (" in tail else "crashed", patience, tail)
+    if ended + 1 < len(tests):
+        yield from check(tests[ended + 1 :], name, patience)
+
+
+def collect(device: str, selection: list[str]) -> list[str]:
+    line = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-k", device, *selection]
+    listing = subprocess.run(line, cwd=ROOT, stdout=subprocess.PIPE, text=True)
+    if listing.returncode:
+        sys.exit(listing.stdout)
+    return [test for test in listing.stdout.splitlines() if test.startswith("tests/")]
+
+
+def batches(tests: list[str]) -> Iterator[list[str]]:
+    for _, of_file in itertools.groupby(tests, lambda test: test.partition("::")[0]):
+        while batch := list(itertools.islice(of_file, TESTS_A_PROCESS)):  # noqa: B031
+            yield batch
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checker", choices=CHECKERS)
+    parser.add_argument("tests", nargs="*", help="files or tests, as for pytest (default: all)")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--patience", type=float, default=600, metavar="SECONDS", help="the time that a test may take")
+    parser.add_argument("--resume", type=Path, metavar="OUTPUT", help="leave out what passed in an earlier run")
+    parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_intermixed_args()
+    if options.inside:
+        return pytest.main(["-qq", "--tb=short", "--no-summary", *options.tests], [Marker(options.patience)])
+
+    passed = re.findall(r"^passed +\S+ s +(.*)", options.resume.read_text(), re.MULTILINE) if options.resume else []
+    tests = [test for test in collect(CHECKERS[options.checker].device, options.tests) if test not in passed]
+    counts: collections.Counter[str] = collections.Counter()
+
+    def show(batch: list[str]) -> None:
+        for result in check(batch, options.checker, options.patience):
+            counts[result.outcome] += 1
+            details = "" if result.outcome in ("passed", "slow") else f"\n{result.output.strip()[:4000]}\n"
+            print(f"{result.outcome:8} {result.seconds:6.1f} s  {result.test}{details}\n", end="", flush=True)
+
+    with ThreadPoolExecutor(options.jobs) as pool:
+        list(pool.map(show, batches(tests)))
+    print(f"{options.checker}:", ", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
+    return bool(counts.keys() - {"passed", "skipped"})
+
+
+if __name__ == "__main__":
+    sys.exit(main())
