@@ -27,7 +27,7 @@ def test_a_tuned_schedule_of_format_1_opens(tmp_path):
     function = tmp_path.resolve() / "f.m"
     function.write_text("function y = f(x, s)\ny = fft(x) * s.gain;")
     call = f"device cpu {open_device('cpu').name}\nfunction {function}\noutputs 1\n"
-    call += "argument 16x50 complex single\nargument 1x1 struct (gain: 1x1 double)\n"
+    call += "argument 16x50 complex single\nargument 1x1 struct with 1 fields (gain: 1x1 double)\n"
     digest = 0xCBF29CE484222325
     for byte in call.encode():
         digest = (digest ^ byte) * 0x100000001B3 % 2**64
