@@ -8,6 +8,10 @@
 #include <math.h>
 #include <string.h>
 
+#ifndef CMPLX /* glibc hides it from clang */
+#define CMPLX(real, imaginary) __builtin_complex((double)(real), (double)(imaginary))
+#endif
+
 /* ---- Matrices ---- */
 
 typedef struct {
