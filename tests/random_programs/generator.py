@@ -1,4 +1,4 @@
-"""Makes a program from a seed. It has several independent parts, since compiling takes most of a trial's time."""
+"""Makes a program from a seed. A theme gives its sizes, and the steps that it mostly takes."""
 
 import random
 import re
@@ -8,11 +8,23 @@ import numpy as np
 
 from . import array_code as a
 from . import control_flow as c
+from . import classes, extents, functions, library_code, views
+from .scalar_code import scalar_code
 from .writer import Writer
 
 COMMON = (a.arithmetic, a.arithmetic, a.elementwise, a.part, a.shift, a.transpose, a.reshape, a.assign, a.reduce)
 RARE = (a.concatenate, a.gather, a.stencil, a.masked, a.scan, a.sort, a.bins, a.transform, a.product, a.solve)
 RARE += (c.slice_loop, c.rounds, c.branch, c.point_loops, c.scatter_loop, c.elimination, c.stateful_loop)
+CLASSES = (classes.integers,) * 3 + (classes.logicals, classes.characters, classes.rounding, classes.infinities)
+CLASSES += (classes.turn_complex,)
+VIEWS = (views.overlap, views.write_through, views.rearrange, views.delete, views.grow)
+EXTENTS = (extents.varying_column, extents.varying_column, extents.varying_matrix, extents.kept_slices)
+FUNCTIONS = (functions.subfunction, functions.plumbing) * 2 + (functions.carried_container, functions.collected)
+FUNCTIONS += (functions.over_columns, functions.raising)
+ALGEBRA = (library_code.factorization, library_code.pages, a.solve, a.product)
+SIGNALS = (library_code.real_transform, library_code.nonuniform, library_code.smooth, library_code.columnwise)
+ANY = RARE + CLASSES + VIEWS + EXTENTS + FUNCTIONS + ALGEBRA + SIGNALS + (scalar_code,)
+TINY = (1, 2, 3, 4, 5, 6, 7, 9)
 SMALL = (1, 2, 3, 4, 5, 8, 12, 17, 32, 37)
 PICTURE = (16, 33, 64, 68, 100, 129, 256, 260, 300)
 LONG = (4097, 16385, 32769, 65537, 70000, 131072)
@@ -28,7 +40,8 @@ class Theme:
     is_batch: bool = False  # whether it starts with a loop over slices
 
 
-THEMES = (
+# These reach the fast paths, and take several times as long to compile as the others.
+LARGE_THEMES = (
     Theme((SMALL, SMALL, SMALL), RARE),
     Theme((SMALL, PICTURE, (1,)), RARE, is_batch=True),
     Theme(((60, 64, 96, 210, 256, 315, 323, 1024), SMALL, (1, 1, 3)), (a.transform,)),
@@ -48,17 +61,29 @@ THEMES = (
     ),
     Theme(((190, 256, 301), (180, 256), (1,)), (c.rounds, c.rounds, c.branch, a.stencil)),
 )
+LARGE_THEMES += (
+    Theme(((64, 100, 256, 1024, 4096), SMALL, (1,)), (library_code.real_transform,), is_batch=True),
+    Theme(((300, 1024, 20000), (1, 2, 5), (1,)), (library_code.real_transform, library_code.nonuniform)),
+    Theme((PICTURE, PICTURE, (1, 1, 3)), CLASSES + VIEWS),
+    Theme(((4, 8, 16, 20),) * 2 + ((3, 37, 200),), (library_code.pages,), is_shuffled=False),
+)
+SMALL_THEMES = tuple(
+    Theme(sizes, steps, is_batch=is_batch)
+    for steps in (CLASSES, VIEWS, EXTENTS, FUNCTIONS, (scalar_code,), ALGEBRA + SIGNALS, ANY)
+    for sizes, is_batch in (((TINY, SMALL, (1, 1, 1, 2, 3)), False), ((TINY, (9, 17, 40, 70), (1, 1, 1, 3)), True))
+)
+LARGE_SHARE = 0.15
 DTYPES = {"double": "f8", "single": "f4", "logical": "?"}
 
 
 class ThemedWriter(Writer):
-    def __init__(self, generator, prefix):
+    def __init__(self, generator, prefix, large_share):
         super().__init__(generator, prefix, generator.choice(["double", "single"]))
-        self.theme = self.pick(*THEMES)
+        self.theme = self.pick(*(LARGE_THEMES if self.chance(large_share) else SMALL_THEMES))
 
     def steps(self, x, most):
         for _ in range(self.random.randint(1, most)):
-            x = self.pick(*self.pick(*[self.theme.steps] * 4, *[COMMON] * 3, RARE))(self, x)
+            x = self.pick(*self.pick(*[self.theme.steps] * 4, *[COMMON] * 3, self.pick(RARE, ANY)))(self, x)
         return x
 
     def part(self):
@@ -75,13 +100,14 @@ class ThemedWriter(Writer):
             x = self.steps(x, 2)
         if x.is_exact and self.chance(0.2):
             x = self.let(f"{self.pick('uint8', 'int16', 'int32', 'uint16')}({x})", x)
-        return list(dict.fromkeys([x.text] + [self.pick(*self.variables).text] * self.chance(0.4)))
+        return list(dict.fromkeys([*self.shown[-2:], x.text] + [self.pick(*self.variables).text] * self.chance(0.4)))
 
 
 @dataclass(frozen=True)
 class Part:
     lines: tuple
     outputs: tuple
+    functions: tuple = ()  # the lines of each subfunction
 
 
 @dataclass(frozen=True)
@@ -105,11 +131,18 @@ class Program:
     @property
     def source(self):
         names = ", ".join(argument.name for argument in self.arguments)
-        return f"function [{', '.join(self.outputs)}] = f({names})\n{self.body}\nend\n"
+        text = f"function [{', '.join(self.outputs)}] = f({names})\n{self.body}\nend\n"
+        for lines in reversed([lines for part in self.parts for lines in part.functions]):  # callers first
+            if re.search(r"= (\w+\()", lines[0])[1] in text:
+                text += "\n".join(lines) + "\n"
+        return text
 
     @property
     def may_fail(self):
-        return any(argument.stray == 0 for argument in self.arguments)
+        return "error(" in self.source or any(argument.stray == 0 for argument in self.arguments)
+
+    def with_other_data(self):
+        return replace(self, candidates=tuple(replace(one, seed=one.seed + 1) for one in self.candidates))
 
     def values(self):
         return [value_of(argument) for argument in self.arguments]
@@ -127,13 +160,13 @@ def value_of(argument):
     return np.asfortranarray(value)
 
 
-def generate(seed, part_count=3):
+def generate(seed, part_count=1, large_share=LARGE_SHARE):
     generator = random.Random(seed)
     parts, arguments = [], []
     for prefix in "abcdefgh"[:part_count]:
-        writer = ThemedWriter(generator, prefix)
+        writer = ThemedWriter(generator, prefix, large_share)
         outputs = writer.part()
-        parts.append(Part(tuple(writer.lines), tuple(outputs)))
+        parts.append(Part(tuple(writer.lines), tuple(outputs), tuple(writer.functions)))
         arguments += writer.arguments
     subscripts = [k for k, argument in enumerate(arguments) if argument.low == 1 and max(argument.shape) > 1]
     if subscripts and generator.random() < 0.2:

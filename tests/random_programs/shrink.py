@@ -4,8 +4,7 @@ import re
 import time
 from dataclasses import fields, replace
 
-from .generator import Part
-from .trial import Conditions
+from .conditions import Conditions
 
 VARIABLE = r"\b[a-h][vx]\d+\b"
 
@@ -24,27 +23,38 @@ def indent(line):
 
 def end_of_statement(lines, first):
     """The last line of the statement that starts at a line."""
-    if not re.match(r"\s*(for|while|if) (?!.*end$)", lines[first]):
+    if not re.match(r"\s*(for|while|if|switch) (?!.*\bend$)", lines[first]):
         return first
-    return next(k for k in range(first, len(lines)) if lines[k] == " " * indent(lines[first]) + "end")
+    return next((k for k in range(first, len(lines)) if lines[k] == " " * indent(lines[first]) + "end"), first)
+
+
+def starts_of(lines):
+    return [k for k, line in enumerate(lines) if not re.match(r"\s*(end|else|case|otherwise|function)", line)]
+
+
+def shorter(lines):
+    """The lines without one statement, or with a plain copy in its place."""
+    for first in reversed(starts_of(lines)):
+        if re.match(r"\s*(\wk\d+) = \1 \+ 1;", lines[first]):  # which ends a while loop
+            continue
+        yield lines[:first] + lines[end_of_statement(lines, first) + 1 :]
+        if found := re.match(rf"(\s*{VARIABLE}) = (?!{VARIABLE};)(.*)", lines[first]):
+            for name in dict.fromkeys(re.findall(VARIABLE, found[2])):
+                yield (*lines[:first], f"{found[1]} = {name};", *lines[first + 1 :])
 
 
 def smaller_parts(part):
-    lines, outputs = part.lines, part.outputs
-    if len(outputs) > 1:
-        yield from (Part(lines, (name,)) for name in outputs)
-    starts = [k for k, line in enumerate(lines) if line.strip() not in ("end", "else")]
-    for first in starts:
+    lines, functions = part.lines, part.functions
+    if len(part.outputs) > 1:
+        yield from (replace(part, outputs=(name,)) for name in part.outputs)
+    for first in starts_of(lines):
         after = end_of_statement(lines, first) + 1
         if indent(lines[first]) == 0 and after < len(lines):
-            yield from (Part(lines[:after], (name,)) for name in re.findall(f"^{VARIABLE}", lines[first]))
-    for first in reversed(starts):
-        if re.match(r"\s*(\wk\d+) = \1 \+ 1;", lines[first]):  # which ends a while loop
-            continue
-        yield Part(lines[:first] + lines[end_of_statement(lines, first) + 1 :], outputs)
-        if found := re.match(rf"(\s*{VARIABLE}) = (?!{VARIABLE};)(.*)", lines[first]):
-            for name in dict.fromkeys(re.findall(VARIABLE, found[2])):
-                yield Part((*lines[:first], f"{found[1]} = {name};", *lines[first + 1 :]), outputs)
+            for name in re.findall(f"^{VARIABLE}", lines[first]):
+                yield replace(part, lines=lines[:after], outputs=(name,))
+    yield from (replace(part, lines=fewer) for fewer in shorter(lines))
+    for k, function in enumerate(functions):
+        yield from (replace(part, functions=(*functions[:k], one, *functions[k + 1 :])) for one in shorter(function))
 
 
 def smaller_trials(program, conditions):
@@ -66,6 +76,6 @@ def shrink(program, conditions, verdict, judge, seconds):
             break
         tried.add(trial)
         outcome = judge(*trial)
-        if outcome.kind == verdict.kind:
+        if outcome.symptom == verdict.symptom:
             (program, conditions), verdict = trial, outcome
     return program, conditions, verdict

@@ -6,6 +6,7 @@ Devices may round sums and transforms differently, so a program may only make de
 
 import contextlib
 import math
+import re
 from dataclasses import dataclass, replace
 
 INEXACT = math.inf
@@ -70,7 +71,8 @@ class Writer:
         self.lines, self.arguments = [], []
         self.variables, self.counters = [], []  # those in scope
         self.rounds, self.depth, self.names = 1, 0, 0
-        self.has_gaps = False
+        self.functions, self.shown = [], []  # the lines of each subfunction; results besides the last step's
+        self.has_gaps, self.may_return = False, False
 
     def pick(self, *choices):
         return self.random.choice(choices)
@@ -94,6 +96,32 @@ class Writer:
         self.line(f"{var} = {text};")
         self.variables.append(var)
         return var
+
+    def hide(self, text):
+        """The name of a new variable that other steps must not use, since it is no float of a fixed size."""
+        name = self.name()
+        self.line(f"{name} = {text};")
+        return name
+
+    def show(self, name):
+        """Makes a variable a result, unless it is set inside a block."""
+        self.shown += [str(name)] * (self.depth == 0)
+
+    @contextlib.contextmanager
+    def function(self, result, parameter):
+        """Moves what is written meanwhile into a subfunction, whose other parameters are the outer names that it uses.
+        Gives a list, which afterwards holds the text of the call."""
+        name, start, call = self.name("f"), len(self.lines), []
+        outer, could_return = [*map(str, self.variables), *self.counters], self.may_return
+        self.may_return = True
+        with self.block("", end=None):
+            yield call
+        body = [line.removeprefix("    " * self.depth) for line in self.lines[start + 1 :]]
+        del self.lines[start:]
+        self.may_return, words = could_return, set(re.findall(r"\w+", " ".join(body)))
+        used = [word for word in [*outer, *(argument.name for argument in self.arguments)] if word in words]
+        call.append(f"{name}({', '.join(dict.fromkeys([str(parameter), *used]))})")
+        self.functions.append((f"function {result} = {call[0]}", *body, "end"))
 
     @contextlib.contextmanager
     def block(self, head, counter=None, rounds=1, end="end"):
@@ -160,6 +188,13 @@ class Writer:
             return x
         known = [var for var in self.variables if var.shape == x.shape and var.is_exact]
         return known[-1] if known else self.data(x.shape)
+
+    def whole(self, x):
+        """An exact value of the shape of x, of floats that are small and not NaN."""
+        e = self.exact(x)
+        if e.bound <= 128 and not self.has_gaps and re.fullmatch(r"\w+", e.text):
+            return e
+        return self.let(f"{self.float_class}(int8(rem({e}, 100)))", e, bound=100)
 
     def zeros(self, shape):
         return f"zeros({sizes(shape)}, '{self.float_class}')"
