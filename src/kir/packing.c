@@ -4,6 +4,7 @@
  * there belongs to the run that is nearer. */
 #include "kir/packing.h"
 
+#include "kir/access.h"
 #include "kir/build.h"
 
 enum { WIDEST_VECTOR = 64, LEAST_ALIGNED_ELEMENTS = 16, ALIGNED_BYTES = 64 };
@@ -88,14 +89,8 @@ static KNode *packed_index(KBuilder *b, const PackedArray *array, KNode *index) 
     return kb_select(b, kb_and(b, is_past_start, kb_less(b, packed, array->end)), packed, zero);
 }
 
-/* The operand that an access adds to its index, or 0 if there is none. */
-static int offset_operand(const KNode *access) {
-    if (access->op == K_LOAD_RUN || (access->op == K_LOAD && access->nargs == 2)) return 1;
-    return access->op == K_STORE && access->nargs == 4 ? 2 : 0;
-}
-
 static void pack_access(KBuilder *b, const PackedArray *array, KNode *access) {
-    int offset = offset_operand(access);
+    int offset = kir_access(access).offset_operand;
     KNode *index = kb_cast(b, T_INDEX, access->args[0]);
     if (offset) index = kb_add(b, index, kb_cast(b, T_INDEX, access->args[offset]));
     KNode *packed = packed_index(b, array, index);
@@ -104,9 +99,8 @@ static void pack_access(KBuilder *b, const PackedArray *array, KNode *access) {
 }
 
 static const PackedArray *packed_array_of(const PackedArray *arrays, const KNode *node) {
-    bool has_array = kir_is_access(node) || node->op == K_LOAD_RUN || node->op == K_STORE_RUN || node->op == K_PREFETCH;
-    if (!has_array || kir_is_local(node->as.array) || !arrays[node->as.array->arg].packing) return NULL;
-    return &arrays[node->as.array->arg];
+    const KArray *array = kir_access(node).array;
+    return array && !kir_is_local(array) && arrays[array->arg].packing ? &arrays[array->arg] : NULL;
 }
 
 static void pack_block(KBuilder *b, const PackedArray *arrays, KBlock *block) {

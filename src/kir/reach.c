@@ -1,6 +1,8 @@
 /* Copies a kernel's index arithmetic out of its kernel IR, which the lowerings go on to change. */
 #include "kir/reach.h"
 
+#include "kir/access.h"
+
 #include <math.h>
 
 typedef struct {
@@ -50,8 +52,10 @@ static int trace(Tracing *t, const KNode *node) {
 
 static void note_access(KNode *node, void *data) {
     Tracing *t = data;
-    if (!kir_is_access(node) || kir_is_local(node->as.array) || node->as.array->space == SPACE_TABLE) return;
-    ReachAccess access = {node->as.array->arg, trace(t, node->args[0])};
+    const KArray *array = kir_access(node).array;
+    if (!array || kir_is_local(array) || array->space == SPACE_TABLE) return;
+    ENSURE(t->ctx, kir_is_access(node)); /* any other op may touch more than the element at its index */
+    ReachAccess access = {array->arg, trace(t, node->args[0])};
     VEC_PUSH(t->ctx, t->reach->accesses, access);
 }
 
