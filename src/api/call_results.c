@@ -1,5 +1,6 @@
 /* Turns the yields of a run into the values that the caller gets. */
 #include "api/program.h"
+#include "runtime/array_file.h"
 #include "runtime/region.h"
 
 void results_announce(Call *call, const ResultForm *forms, Yield *yields, slf_value *const *results, size_t nresults) {
@@ -90,6 +91,16 @@ static const char *array_in_words(Context *ctx, const slf_array *array) {
     return text_string(&text);
 }
 
+/* A real array may be supplied for a result that would be real if it were new. */
+static void narrow_for(Call *call, const ResultForm *form, Yield *yield, const slf_array *supplied) {
+    if (!form->narrows || !yield->array.is_complex || supplied->is_complex) return;
+    bool is_readable = array_on_host(&yield->array) || array_in_file(&yield->array);
+    slf_array parts = is_readable ? yield->array : (*copy_of(call, &yield->array, NULL))->array;
+    if (!is_all_real(call, &parts)) return;
+    yield->array = parts;
+    yield->array.is_complex = 0;
+}
+
 static void check_supplied(Call *call, const ResultForm *form, const Yield *yields, const slf_array *to, size_t index) {
     if (form->kind != SLF_ARRAY)
         fail_at(&call->ctx, NO_SPAN, SLF_ERR_USAGE, "result %zu is not an array, so it cannot be supplied; pass NULL",
@@ -114,8 +125,11 @@ static void move_out_of_the_way(Call *call, Yield *yield) {
 slf_value ***results_build(Call *call, const ResultForm *forms, Yield *yields, slf_value *const *results,
                            size_t nresults) {
     slf_value ***built = NEW_ARRAY(&call->ctx, slf_value **, nresults);
-    for (size_t i = 0; i < nresults; i++)
-        if (results[i]) check_supplied(call, &forms[i], yields, &results[i]->array, i);
+    for (size_t i = 0; i < nresults; i++) {
+        if (!results[i]) continue;
+        if (forms[i].kind == SLF_ARRAY) narrow_for(call, &forms[i], &yields[forms[i].yield], &results[i]->array);
+        check_supplied(call, &forms[i], yields, &results[i]->array, i);
+    }
     for (size_t i = 0; i < nresults; i++) {
         if (results[i])
             move_out_of_the_way(call, &yields[forms[i].yield]);
