@@ -102,6 +102,13 @@ bool is_static_0x0(const Shape *shape) {
     return shape->rank == 2 && shape->dims[0].capacity == 0 && shape->dims[1].capacity == 0;
 }
 
+IrNode *is_0x0_in_slice(Compiler *c, const Shape *shape) {
+    if (shape->rank != 2 || shape->dims[0].extent->range.lo > 0 || shape->dims[1].extent->range.lo > 0) return NULL;
+    IrNode *longest = ir_binary(c->b, FN_MAX, shape->dims[0].extent, shape->dims[1].extent);
+    IrNode *is_0x0 = ir_binary(c->b, FN_EQ, longest, ir_index(c->b, 0));
+    return is_0x0->known == KNOWN_INSIDE ? is_0x0 : NULL;
+}
+
 IrNode *count_along(Compiler *c, const Shape *shape, unsigned axes) {
     IrNode *count = ir_index(c->b, 1);
     for (int axis = 0; axis < shape->rank; axis++)

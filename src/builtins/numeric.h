@@ -36,6 +36,8 @@ unsigned long_axes(const Shape *shape); /* those that are not a static 1 */
 /* The axes that a dim, a vector of them or 'all' names. */
 unsigned arg_axes(Compiler *c, const Call *call, int index);
 bool is_static_0x0(const Shape *shape);
+/* Whether a matrix is 0x0, as a T_BOOL scalar, if that differs between slices; otherwise NULL. */
+IrNode *is_0x0_in_slice(Compiler *c, const Shape *shape);
 /* How many elements a reduction over `axes` combines, as T_INDEX. */
 IrNode *count_along(Compiler *c, const Shape *shape, unsigned axes);
 IrNode *axis_iota(Compiler *c, const Shape *shape, int axis);

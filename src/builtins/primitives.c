@@ -138,6 +138,12 @@ static const Value *build_default_dim(Compiler *c, Call *call) {
     Shape shape = value_shape(c, call->args[0]);
     if (call->builtin->variant == FOR_REDUCTION && reduces_both_axes(c, &shape))
         return value_constant(c, SLF_DOUBLE, (const int64_t[]){1, 2}, 2, (const double[]){1, 2});
+    IrNode *is_0x0 = call->builtin->variant == FOR_REDUCTION ? is_0x0_in_slice(c, &shape) : NULL;
+    if (is_0x0)
+        check(c, ir_unary(c->b, FN_NOT, is_0x0), MESSAGE_UNSUPPORTED,
+              "an array that is a matrix in other slices is 0x0 here, which changes the dimension that this works "
+              "along; name the dimension, as in median(x, 1)",
+              0);
     return value_number(c, default_axis(c, &shape) + 1);
 }
 

@@ -10,6 +10,7 @@ enum { RUNNING = 1 << 8 }; /* beside the ScalarFn in a row's variant */
 typedef enum { CLASS_DEFAULT, CLASS_DOUBLE, CLASS_NATIVE } OutputClass;
 
 typedef struct {
+    const Value *x;
     ScalarFn fn;
     unsigned axes;
     bool running, reverse, omit_nan;
@@ -35,10 +36,20 @@ static void read_flag(Compiler *c, const Call *call, int index, Fold *fold) {
         fail_usage(c, call, "'%s' is not an option", flag);
 }
 
+/* Where a matrix is 0x0 it becomes 0x1, so that folding its columns gives the scalar that [] folds to. */
+static const Value *with_a_column(Compiler *c, const Value *x) {
+    const Shape *shape = &x->node->type.shape;
+    IrNode *is_0x0 = is_0x0_in_slice(c, shape);
+    if (!is_0x0) return x;
+    IrNode *columns = ir_select(c->b, is_0x0, ir_index(c->b, 1), shape->dims[1].extent);
+    Shape wider = ir_shape_with(c->b, shape, 1, ir_dim(c->b, columns));
+    return value_array(c, x->element_class, with_shape(c, x->node, &wider));
+}
+
 static Fold read_fold(Compiler *c, const Call *call) {
     const Shape *shape = &arg_array(c, call, 0)->node->type.shape;
     int variant = call->builtin->variant;
-    Fold fold = {.fn = (ScalarFn)(variant & (RUNNING - 1)), .running = variant & RUNNING};
+    Fold fold = {.x = call->args[0], .fn = (ScalarFn)(variant & (RUNNING - 1)), .running = variant & RUNNING};
     fold.omit_nan = fold.fn == FN_MIN || fold.fn == FN_MAX;
     bool has_dim = call->nargs > 1 && (!value_is_text(call->args[1]) || arg_is_option(c, call, 1, "all"));
     if (has_dim)
@@ -47,6 +58,7 @@ static Fold read_fold(Compiler *c, const Call *call) {
         fold.axes = ALL_AXES;
     else
         fold.axes = axis_bit(default_axis(c, shape));
+    if (!has_dim && !fold.running && fold.axes != ALL_AXES) fold.x = with_a_column(c, fold.x);
     fold.axes &= long_axes(shape);
     for (int k = has_dim ? 2 : 1; k < call->nargs; k++) read_flag(c, call, k, &fold);
     return fold;
@@ -99,7 +111,7 @@ static IrNode *float_total(Compiler *c, const Fold *fold, const Value *x) {
 
 static const Value *build_total(Compiler *c, Call *call) {
     Fold fold = read_fold(c, call);
-    const Value *x = call->args[0];
+    const Value *x = fold.x;
     if (class_is_integer(x->element_class) && fold.output != CLASS_DOUBLE)
         return value_of(c, integer_total(c, &fold, x->node));
     if (x->element_class == SLF_LOGICAL && fold.output == CLASS_NATIVE)
@@ -110,7 +122,7 @@ static const Value *build_total(Compiler *c, Call *call) {
 static const Value *build_mean(Compiler *c, Call *call) {
     IrBuilder *b = c->b;
     Fold fold = read_fold(c, call);
-    const Value *x = call->args[0];
+    const Value *x = fold.x;
     IrNode *sum = float_total(c, &fold, x);
     IrNode *count = count_along(c, &x->node->type.shape, fold.axes);
     if (fold.omit_nan)
@@ -123,7 +135,7 @@ static const Value *build_mean(Compiler *c, Call *call) {
 /* Both pass over NaN: it is not a true element for any, nor a false one for all. */
 static const Value *build_truth(Compiler *c, Call *call) {
     Fold fold = read_fold(c, call);
-    IrNode *x = call->args[0]->node;
+    IrNode *x = fold.x->node;
     IrNode *truths = arith_is_nonzero(c->b, x);
     if (fold.fn == FN_OR) truths = ir_binary(c->b, FN_AND, truths, ir_unary(c->b, FN_NOT, arith_is_nan(c->b, x)));
     return value_of(c, apply(c, &fold, fold.fn, truths));
@@ -138,7 +150,7 @@ static const Value *build_nnz(Compiler *c, Call *call) {
 static const Value *build_running_extreme(Compiler *c, Call *call) {
     IrBuilder *b = c->b;
     Fold fold = read_fold(c, call);
-    const Value *x = call->args[0];
+    const Value *x = fold.x;
     if (value_is_complex(x))
         check(c, value_is_real(c, x), MESSAGE_UNSUPPORTED,
               "running extremes of complex numbers are not supported; take abs() first", 0);

@@ -94,6 +94,7 @@ def calls(loaded, values, wanted, conditions):
         try:
             return [call(loaded, values, like, conditions, limit) for _ in range(2)]
         except Error as error:
+            # Imaginary parts that cancel in the interpreter may be of rounding size here, and the other way round.
             result = re.match(r"result (\d+) is \S+ complex", error.message)
             needed = re.search(r"needs a limit of (\d+) bytes", error.message)
             if result and np.isrealobj(like[k := int(result[1]) - 1]):

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import array_code as a
-from . import control_flow as c
 from . import classes, extents, functions, library_code, views
+from . import control_flow as c
 from .scalar_code import scalar_code
 from .writer import Writer
 

@@ -1,0 +1,48 @@
+"""The faults that the random programs have found, each in its smallest form."""
+
+import numpy as np
+import pytest
+
+from harness import Error, Status, library, load, run, table
+
+EMPTIED = (
+    "y = zeros(1, 100); for k = 1:100, v = x(k); y(k) = {}(v(v > 0.5)); end",
+    "y = x; for k = 1:99, v = []; for j = k:k+1, if x(j) > 0.5, v(end+1) = x(j); end, end, y(k) = {}(v); end",
+    "v = x(1); y = {}(v(v > 2));",
+)
+test_an_array_that_turns_out_empty_folds_to_a_scalar = table(
+    [code.format(name) for code in EMPTIED for name in ("sum", "prod", "mean", "any", "all", "var")],
+    given="x = rand(1, 100)",
+)
+
+
+def test_a_limit_below_the_size_of_a_table_names_the_table():
+    program = load("function y = f(x)\ny = x .* sort(sin(1:50000))';", "cpu")
+    with pytest.raises(Error, match="tables .* take 400000 bytes"):
+        program.call_values([library().wrap(np.ones((50000, 2), order="F"))], [None], memory_limit=100000)
+
+
+test_a_matrix_that_is_0x0_in_some_slices_folds_to_a_scalar = table(
+    [
+        f"y = zeros(2, 60); for k = 1:60, v = {name}(A(1:n(k), 1:n(k))); y(:, k) = [numel(v); sum(v)]; end"
+        for name in ("sum", "prod", "mean", "any", "all")
+    ],
+    given="A = rand(3); n = repmat([2 0 3], 1, 20)",
+)
+
+
+def test_a_library_function_refuses_a_matrix_that_is_0x0_in_some_slices():
+    source = "function y = f(A, n)\ny = n; for k = 1:numel(n), y(k) = numel(var(A(1:n(k), 1:n(k)))); end"
+    with pytest.raises(Error, match="is 0x0 here") as caught:
+        run(source, np.eye(3), np.tile([2.0, 0, 3], (1, 20)))
+    assert caught.value.status == Status.UNSUPPORTED
+
+
+@pytest.mark.parametrize("name", ["reference", "cpu", "cuda"])
+def test_a_real_array_takes_a_result_whose_imaginary_parts_are_zero(name):
+    program = load("function y = f(a, b)\ny = a .* b;", name)
+    a, y = np.arange(1.0, 41).reshape(40, 1) * 1j, np.zeros((40, 1))
+    program.call_values([library().wrap(a), library().wrap(a)], [library().wrap(y)])
+    assert (y == a * a).all()
+    with pytest.raises(Error, match="is 40x1 complex double, but"):
+        program.call_values([library().wrap(a), library().wrap(a + 1)], [library().wrap(y)])
