@@ -34,7 +34,8 @@ def integers(w, x):
             name = w.pick(*INTEGERS)
             a = w.hide(f"{name}({a})")
         b = integer_data(w, w.pick(x.shape, x.shape, (1, 1, 1)), name)
-        d = f"(double({w.whole(e)}) / {w.pick(1, 2, 8)})"
+        parts = w.pick(1, 2, 8) if INTEGERS[name] < 64 else 1  # Octave rounds a double before it subtracts an int64
+        d = f"(double({w.whole(e)}) / {parts})"
         a = w.hide(w.pick(*INTEGER_FORMS, *UNSIGNED_FORMS * (name[0] == "u")).format(a=a, b=b, d=d))
     if w.chance(0.3):
         w.line(f"{a}({w.subscript(x.count)}) = {w.pick('1e30', '-2.5', 'NaN', 'true', f'{e}(1) * 99')};")

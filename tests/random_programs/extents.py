@@ -86,6 +86,45 @@ def varying_column(w, x):
     return summary(w, v, x.count)
 
 
+# As people write them, with no dimension named. Each gives a row, or an empty array, of whole numbers.
+ROW_FORMS = (
+    "{v}({t})", "{v}(2:end)", "{v}(end:-1:1)", "{v}(1:2:end)", "[{v}, {v}]", "[{v}, 3]", "[{v}({t}), {v}(~({t}))]",
+    "cumsum({v})", "diff([0, {v}])", "sort({v})", "sort({v}, 'descend')", "fliplr({v})", "cummax({v})", "find({t})",
+    "unique({v})", "{v} - sum({v})", "{v} .* (1:numel({v}))", "1:numel({v})", "zeros(size({v})) + 2", "{v}(find({t}))",
+    "repmat({v}, 1, 2)", "circshift({v}, 2)", "conv([{v}, 1], [1, -2])", "filter([1, 1], 1, {v})", "fftshift({v})",
+    "setdiff({v}, [1, 2, 3])", "intersect({v}, -2:5)", "union({v}, [0, 4])", "{v} + ismember({v}, [1, 5, -3])",
+    "{v}(mod(3 * (1:numel({v})), numel({v})) + 1)", "arrayfun(@(a) 2 * a - 1, {v})", "max({v}, fliplr({v}))",
+    "[{v}, 0] - min([{v}, 0])", "2 * median([{v}, 1])", "mode([{v}, 2])", "dot({v}, {v})", "{v} * {v}'",
+    "round(real(ifft(fft([{v}, 1]) .^ 2)))", "histc([{v}, 0], -4:2:4)", "find({t}, 2, 'last')", "kron({v}, [1, -1])",
+    "accumarray(mod([{v}, 0]', 5) + 1, 1)'", "reshape([{v}; -{v}], 1, [])", "sum([{v}, 1]' * [{v}, 1], 1)",
+    "polyval([{v}, 1], -1)", "round(norm({v}) ^ 2)", "2 * trapz([{v}, 0, 1])", "nonzeros({v})'", "repelem([{v}, 1], 2)",
+)  # fmt: skip
+ROW_EDITS = (
+    "{v}({t}) = [];", "{v}(end + 1) = 4;", "{v}({t}) = 1 - {v}({t});", "{v}(1:2:end) = [];", "{v}(end + 2) = -1;",
+    "[~, {i}] = sort(abs({v})); {v} = {v}({i});", "[~, {i}] = max([{v}, -9]); {v} = {v}(1:{i} - 1);",
+    "if numel({v}) > 1, {v}([1, end]) = {v}([end, 1]); end", "if isempty({v}), {v}(1) = 5; else, {v}(1) = []; end",
+    "for {i} = 2:numel({v}), {v}({i}) = mod({v}({i}) + {v}({i} - 1), 9); end", "{v}(:) = 1:numel({v});",
+    "while numel({v}) > 2, {v} = max({v}(1:2:end - 1), {v}(2:2:end)); end", "if {t}, {v} = -{v}; end",
+    "for {i} = {v}(1:min(end, 3)), {v}({v} == {i} + 1) = []; end", "[{v}, ~, {i}] = unique({v}); {v} = [{v}, {i}(:)'];",
+)  # fmt: skip
+
+
+def varying_row(w, x):
+    if x.count > LONGEST // 10:
+        return x
+    e = w.whole(x)
+    row = w.hide(f"double({e}(:)')")
+    v = w.hide(f"{row}(1, {w.pick(test(w, row), f'1:{length(w, e, e.count)}')})")
+    for _ in range(w.random.randint(1, 3)):
+        names = {"v": v, "t": test(w, v), "i": w.name("i")}
+        if w.chance(0.35):
+            w.line(w.pick(*ROW_EDITS).format(**names))
+        else:
+            v = w.hide(f"reshape({tamed(w.pick(*ROW_FORMS).format(**names))}, 1, [])")
+    w.show(v)
+    return summary(w, w.hide(f"{w.float_class}({v}(:))"), x.count)
+
+
 def varying_matrix(w, x):
     if x.count > LONGEST:
         return x

@@ -18,7 +18,13 @@ RARE += (c.slice_loop, c.rounds, c.branch, c.point_loops, c.scatter_loop, c.elim
 CLASSES = (classes.integers,) * 3 + (classes.logicals, classes.characters, classes.rounding, classes.infinities)
 CLASSES += (classes.turn_complex,)
 VIEWS = (views.overlap, views.write_through, views.rearrange, views.delete, views.grow)
-EXTENTS = (extents.varying_column, extents.varying_column, extents.varying_matrix, extents.kept_slices)
+EXTENTS = (
+    extents.varying_column,
+    extents.varying_row,
+    extents.varying_row,
+    extents.varying_matrix,
+    extents.kept_slices,
+)
 FUNCTIONS = (functions.subfunction, functions.plumbing) * 2 + (functions.carried_container, functions.collected)
 FUNCTIONS += (functions.over_columns, functions.raising)
 ALGEBRA = (library_code.factorization, library_code.pages, a.solve, a.product)

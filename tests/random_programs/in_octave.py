@@ -13,6 +13,7 @@ REWRITES = (
     (r"@(max|min)\b", r"@(v) \1(v)"),  # Octave's own paths for these leave NaN in the empty bins of accumarray
     (r"ifft(\(.*), 'symmetric'\)", r"symmetric_ifft\1)"),
     (r"pagem(l|r)divide\(", r"each_page(@m\1divide, "),
+    (r"\b(sum|any)\((\w+(?: > 2)?), 1\)", r"down_columns(@\1, \2)"),
     (r"pageinv\(", "each_page(@(~, a) inv(a), 0, "),
     (r"pagectranspose\(", "each_page(@(~, a) a', 0, "),
 )
