@@ -197,6 +197,12 @@ def bins(w, x):
 
 
 def transform(w, x):
+    """Which part of an element a NaN reaches depends on the method, so both are then made NaN."""
+    y = any_transform(w, x)
+    return w.let(f"{y} + 0 * abs({y})", y) if w.has_gaps else y
+
+
+def any_transform(w, x):
     axis = w.axis(x)
     size, dim, spectrum = x.shape[axis], axis + 1, {"bound": INEXACT, "is_complex": True}
     if x.shape[2] == 1 and w.chance(0.2):

@@ -1,6 +1,6 @@
 """Steps that call factorizations, page functions, real and non-uniform transforms, and other library functions."""
 
-from .array_code import dominant
+from .array_code import dominant, transform
 from .writer import INEXACT, Var, resized
 
 SPECTRUM = {"bound": INEXACT, "is_complex": True}
@@ -56,6 +56,8 @@ def pages(w, x):
 
 def real_transform(w, x):
     """Spectra of real data, whose symmetry the compiler follows."""
+    if w.has_gaps:
+        return transform(w, x)
     x, axis = w.real(x), w.axis(x)
     n, dim, line = x.shape[axis], axis + 1, resized((1, 1, 1), axis, x.shape[axis])
     s = w.let(f"fft({x}, [], {dim})", x, **SPECTRUM)
