@@ -2,6 +2,7 @@
 #include "command.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdio.h>
 
 static const Command *const commands[] = {&run_command,   &explain_command, &bench_command,  &tune_command,
@@ -85,6 +86,18 @@ static slf_status dispatch(int argc, char **argv, slf_diag *diag) {
     return SLF_OK;
 }
 
+/* A message may quote a path or a file in another encoding, or be cut inside a character. */
+static void replace_stray_bytes(char *text) {
+    iconv_t checker = iconv_open("UTF-32", "UTF-8");
+    if ((intptr_t)checker == -1) return;
+    for (size_t left = strlen(text); left;) {
+        char decoded[256], *to = decoded;
+        size_t room = sizeof decoded;
+        if (iconv(checker, &text, &left, &to, &room) == (size_t)-1 && errno != E2BIG) *text = '?';
+    }
+    iconv_close(checker);
+}
+
 int main(int argc, char **argv) {
     if (argc < 2) {
         print_overview(stderr);
@@ -93,6 +106,7 @@ int main(int argc, char **argv) {
     slf_diag diag = {0};
     slf_status status = dispatch(argc, argv, &diag);
     if (fflush(stdout) != 0 && !status) status = FAIL_WRITE(&diag, "standard output", errno);
+    if (status) replace_stray_bytes(diag.text);
     if (status) fprintf(stderr, "%s%s\n", diag.file[0] ? "" : "slicefuse: ", diag.text);
     return exit_code(status);
 }

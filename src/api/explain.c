@@ -2,6 +2,7 @@
 #include "api/explain.h"
 
 #include "api/program.h"
+#include "base/utf.h"
 #include "front/sources.h"
 #include "runtime/auto.h"
 #include "sched/walk.h"
@@ -72,6 +73,7 @@ static void write_listing(Context *ctx, void *data) {
     }
     *job->out = strdup(text_string(&text));
     if (!*job->out) fail_at(ctx, NO_SPAN, SLF_ERR_MEMORY, "out of host memory");
+    utf8_repair(*job->out);
 }
 
 static double array_bytes(const IrNodes *nodes) {

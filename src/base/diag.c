@@ -1,5 +1,7 @@
 #include "base/diag.h"
 
+#include "base/utf.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -12,14 +14,30 @@ static const char *label(slf_status status) {
     return status == SLF_ERR_INTERNAL ? "internal error" : "error";
 }
 
+/* How many columns a terminal gives the character that starts at `at`. wcwidth would depend on the host's locale. */
+static size_t columns(const char *at, const char *end) {
+    static const struct {
+        uint32_t first, last;
+        size_t columns;
+    } unusual[] = {{0x0300, 0x036F, 0}, {0x1100, 0x115F, 2}, {0x200B, 0x200F, 0},   {0x2E80, 0xA4CF, 2},
+                   {0xAC00, 0xD7A3, 2}, {0xF900, 0xFAFF, 2}, {0xFE30, 0xFE6F, 2},   {0xFEFF, 0xFEFF, 0},
+                   {0xFF01, 0xFF60, 2}, {0xFFE0, 0xFFE6, 2}, {0x1F300, 0x1FAFF, 2}, {0x20000, 0x3FFFF, 2}};
+    uint32_t code;
+    if (!utf8_decode(at, (size_t)(end - at), &code)) return 0;
+    for (size_t i = 0; i < COUNT_OF(unusual); i++)
+        if (code >= unusual[i].first && code <= unusual[i].last) return unusual[i].columns;
+    return 1;
+}
+
 /* Blanks up to `at`, with the line's own tabs so that the caret lines up, then ^~~~ under the span. */
 static void draw_caret(char *out, const char *shown, const char *at, const char *span_end) {
     for (const char *p = shown; p < at; p++)
-        if (starts_character(*p)) *out++ = *p == '\t' ? '\t' : ' ';
-    *out++ = '^';
-    for (const char *p = at + 1; p < span_end; p++)
-        if (starts_character(*p)) *out++ = '~';
-    *out = '\0';
+        for (size_t n = columns(p, at); n > 0; n--) *out++ = *p == '\t' ? '\t' : ' ';
+    char *caret = out;
+    for (const char *p = at; p < span_end; p++)
+        for (size_t n = columns(p, span_end); n > 0; n--) *out++ = '~';
+    *caret = '^';
+    out[out == caret] = '\0';
 }
 
 static void render_with_place(slf_diag *diag, SrcSpan span) {
@@ -55,6 +73,9 @@ slf_status diag_vset_at(slf_diag *diag, SrcSpan span, slf_status status, const c
         render_with_place(diag, span);
     else
         snprintf(diag->text, sizeof diag->text, "%s: %s", label(status), message);
+    utf8_repair(diag->file);
+    utf8_repair(diag->message);
+    utf8_repair(diag->text);
     return status;
 }
 

@@ -45,6 +45,15 @@ bool utf8_is_valid(const char *bytes, size_t length) {
     return true;
 }
 
+void utf8_repair(char *string) {
+    for (char *end = string + strlen(string); string < end;) {
+        uint32_t code;
+        size_t size = utf8_decode(string, (size_t)(end - string), &code);
+        if (!size) *string = '?';
+        string += size ? size : 1;
+    }
+}
+
 size_t utf8_to_utf16(const char *bytes, size_t length, uint16_t *units) {
     size_t count = 0;
     for (size_t at = 0; at < length; count++) {

@@ -11,6 +11,8 @@ size_t utf8_decode(const char *bytes, size_t length, uint32_t *code);
 /* Returns the size. A code that is no character is written as the replacement character. */
 size_t utf8_encode(uint32_t code, char bytes[4]);
 bool utf8_is_valid(const char *bytes, size_t length);
+/* Puts '?' for each stray byte, such as those of a path in another encoding or of a character that was cut. */
+void utf8_repair(char *string);
 
 /* These two neither allocate nor jump. Each returns how much it wrote, with no terminator, and only counts when the
  * destination is NULL. A stray byte or a lone surrogate becomes the replacement character. */
