@@ -25,12 +25,16 @@ static Callee find_in_library(Compiler *c, const char *name, bool internal_too) 
     return (Callee){.definition = sources_find_prelude(c->ctx, c->evaluator->request->sources, name, internal_too)};
 }
 
-/* `file` is NULL for the library alone. */
+/* `file` is NULL for the library alone. The name that a renamed file still declares counts only if nothing else has it.
+ */
 static Callee find_from_file(Compiler *c, const AstFile *file, const char *name) {
+    Sources *sources = c->evaluator->request->sources;
     bool is_library = !file || file->source->is_prelude;
-    Definition found = file ? sources_find_in_file(file, name) : (Definition){0};
-    if (!found.function && !is_library) found = sources_find(c->ctx, c->evaluator->request->sources, file, name);
-    return found.function ? (Callee){.definition = found} : find_in_library(c, name, is_library);
+    Definition own = file ? sources_find_in_file(file, name) : (Definition){0};
+    if (own.function && !sources_is_misnamed(sources, own)) return (Callee){.definition = own};
+    Callee found = {.definition = is_library ? (Definition){0} : sources_find(c->ctx, sources, file, name)};
+    if (!found.definition.function) found = find_in_library(c, name, is_library);
+    return found.builtin || found.definition.function ? found : (Callee){.definition = own};
 }
 
 typedef struct {

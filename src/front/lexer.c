@@ -266,11 +266,65 @@ Expr *lexer_read_rest_of_line(Lexer *lexer) {
     return new_text(lexer, EXPR_CHARS, start, &text);
 }
 
+/* ---- Pasted characters ---- */
+
+typedef struct {
+    uint32_t first, last;
+    const char *kind, *advice;
+} LookAlike;
+
+/* What web pages, word processors and input methods put in place of plain characters. NULL for any other. */
+static const LookAlike *find_look_alike(const char *at) {
+    static const LookAlike rows[] = {
+        {0x00A0, 0x00A0, "a no-break space", "type a plain space"},
+        {0x00AD, 0x00AD, "invisible", "delete it"},
+        {0x00B4, 0x00B4, "an accent", "type a straight quote, '"},
+        {0x00D7, 0x00D7, "a multiplication sign", "type *"},
+        {0x02C6, 0x02C6, "an accent", "type ^"},
+        {0x2000, 0x200A, "a typographic space", "type a plain space"},
+        {0x200B, 0x200F, "invisible", "delete it"},
+        {0x2010, 0x2015, "a dash", "type -"},
+        {0x2018, 0x2019, "a curly quote", "type a straight one, '"},
+        {0x201C, 0x201E, "a curly quote", "type a straight one, \""},
+        {0x2026, 0x2026, "an ellipsis", "type three dots"},
+        {0x202F, 0x202F, "a no-break space", "type a plain space"},
+        {0x2032, 0x2032, "a prime", "type a straight quote, '"},
+        {0x2212, 0x2212, "a typographic minus", "type -"},
+        {0x2217, 0x2217, "a typographic asterisk", "type *"},
+        {0x3000, 0x3000, "a full-width space", "type a plain space"},
+        {0xFEFF, 0xFEFF, "a byte-order mark inside the file", "delete it"},
+        {0xFF01, 0xFF5E, "a full-width character", "type it again with the input method off"},
+    };
+    uint32_t code;
+    utf8_decode(at, strnlen(at, 4), &code);
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (code >= rows[i].first && code <= rows[i].last) return &rows[i];
+    return NULL;
+}
+
+static _Noreturn void fail_at_character(Lexer *lexer) {
+    const char *start = lexer->at;
+    uint32_t code;
+    lexer->at += utf8_decode(start, strnlen(start, 4), &code);
+    SrcSpan span = span_from(lexer, start);
+    if (code > ' ' && code < 0x7F)
+        fail_at(lexer->ctx, span, SLF_ERR_SOURCE, "'%c' can stand only in text and comments", *start);
+    const LookAlike *known = find_look_alike(start);
+    if (known)
+        fail_at(lexer->ctx, span, SLF_ERR_SOURCE,
+                "the character U+%04X is %s, and can stand only in text and comments; %s", (unsigned)code, known->kind,
+                known->advice);
+    fail_at(lexer->ctx, span, SLF_ERR_SOURCE,
+            "the character U+%04X can stand only in text and comments; if this line was pasted, type it again",
+            (unsigned)code);
+}
+
 /* ---- Commands ---- */
 
 bool lexer_sees_command(const Lexer *lexer, bool name_is_variable) {
     const char *next = lexer_peek(lexer);
     if (next == lexer->at || name_is_variable || ends_line(*next) || is_one_of(*next, ",;(")) return false;
+    if (find_look_alike(next)) return false; /* so that it is named, not taken for a word */
     const Symbol *symbol = find_symbol(next);
     if (!symbol || is_one_of(*next, "'[{@")) return true;
     if (symbol->kind == TOKEN_ASSIGN || symbol->kind == TOKEN_UPDATE) return false;
@@ -297,19 +351,6 @@ Expr *lexer_read_word(Lexer *lexer) {
 }
 
 /* ---- Tokens ---- */
-
-static _Noreturn void fail_at_character(Lexer *lexer) {
-    const char *start = lexer->at;
-    uint32_t code;
-    size_t size = utf8_decode(start, strlen(start), &code);
-    lexer->at += size;
-    SrcSpan span = span_from(lexer, start);
-    if (code > ' ' && code < 0x7F)
-        fail_at(lexer->ctx, span, SLF_ERR_SOURCE, "'%c' can stand only in text and comments", *start);
-    fail_at(lexer->ctx, span, SLF_ERR_SOURCE,
-            "the character U+%04X can stand only in text and comments; if this line was pasted, type it again",
-            (unsigned)code);
-}
 
 static void read_token(Lexer *lexer, Token *token) {
     const char *start = lexer->at;

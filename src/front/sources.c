@@ -24,6 +24,7 @@ struct Sources {
     VEC(const char *) folders;
     VEC(const char *) known_folders; /* all that have ever been on the path, so that each is stored once */
     VEC(const AstFile *) files;
+    VEC(const AstFile *) misnamed; /* those on disk whose main function declares another name */
     VEC(Stamp) stamps;
     VEC(Lookup) lookups;
     bool is_stale;
@@ -67,6 +68,12 @@ typedef struct {
     const AstFile *file;
 } Load;
 
+static bool is_misnamed(Context *ctx, const AstFile *file) {
+    const char *slash = strrchr(file->source->path, '/');
+    return strcmp(slash ? slash + 1 : file->source->path, arena_printf(ctx, "%s.m", file->functions.items[0]->name)) !=
+           0;
+}
+
 static void load_file(Context *ctx, void *data) {
     Load *load = data;
     const char *path = arena_string(ctx, load->path, strlen(load->path));
@@ -76,6 +83,7 @@ static void load_file(Context *ctx, void *data) {
     source->is_prelude = load->is_prelude;
     load->file = parse_file(ctx, source);
     if (stamp.path) VEC_PUSH(ctx, load->sources->stamps, stamp);
+    if (stamp.path && is_misnamed(ctx, load->file)) VEC_PUSH(ctx, load->sources->misnamed, load->file);
     VEC_PUSH(ctx, load->sources->files, load->file);
 }
 
@@ -148,6 +156,12 @@ Definition sources_find_in_file(const AstFile *file, const char *name) {
     for (size_t i = file->functions.count; i-- > 0;)
         if (strcmp(file->functions.items[i]->name, name) == 0) return (Definition){file, file->functions.items[i]};
     return (Definition){0};
+}
+
+bool sources_is_misnamed(const Sources *sources, Definition definition) {
+    for (size_t i = 0; i < sources->misnamed.count; i++)
+        if (sources->misnamed.items[i]->functions.items[0] == definition.function) return true;
+    return false;
 }
 
 /* "+a/+b/c" for a.b.c; NULL for text that is no name, so that it cannot lead off the path. */
@@ -236,6 +250,18 @@ Definition sources_find_prelude(Context *ctx, Sources *sources, const char *name
 bool sources_have(Context *ctx, Sources *sources, const AstFile *from, const char *name) {
     return prelude_file(name, false) || locate(ctx, sources, from, name, false) ||
            locate(ctx, sources, from, name, true);
+}
+
+const char *sources_find_unreadable(Context *ctx, const Sources *sources, const char *name) {
+    static const char *const endings[] = {".mlx",       ".p",   ".mexa64", ".mexw64", ".mexmaci64",
+                                          ".mexmaca64", ".mex", ".oct",    ".M"};
+    const char *relative = relative_path(ctx, name, false);
+    for (size_t i = 0; relative && i < sources->folders.count; i++)
+        for (size_t k = 0; k < COUNT_OF(endings); k++) {
+            const char *path = arena_printf(ctx, "%s%s%s", sources->folders.items[i], relative, endings[k]);
+            if (is_kind(path, S_IFREG)) return path;
+        }
+    return NULL;
 }
 
 /* ---- Changes ---- */

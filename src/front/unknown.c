@@ -91,6 +91,10 @@ void fail_unknown(Compiler *c, const char *name) {
     if (is_assigned(c, name)) fail_source(c, "'%s' is used before it is given a value", name);
     const char *advice = unsupported_advice(name);
     const char *others = other_unknown_names(c, name);
+    const char *unreadable = sources_find_unreadable(c->ctx, c->evaluator->request->sources, name);
+    if (unreadable)
+        fail_unsupported(c, "'%s' is in '%s', but slicefuse reads only .m files; put its source beside it as %s.m%s",
+                         name, unreadable, name, others);
     if (advice) fail_unsupported(c, "'%s' is not supported: %s%s", name, advice, others);
     fail_unsupported(c,
                      "unknown function or variable '%s'; check the spelling, or put the folder that holds %s.m on the "
