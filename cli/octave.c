@@ -1,10 +1,12 @@
 /* Starts Octave on a fixed script. Values travel in MAT files and paths in the environment, so that none of the user's
- * text becomes code. */
+ * text becomes code. Octave runs PKG_ADD and prefers the .m files of the folder that it starts in, so that is one of
+ * ours. */
 #include "octave.h"
 
 #include "io/formats.h"
 #include "io/signals.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -19,12 +21,10 @@ static const char script[] =
     "crash_dumps_octave_core(false); warning('off', 'all');\n"
     "try, pkg load signal; end\n"
     "try, pkg load image; end\n"
-    "work = make_absolute_filename(getenv('SLICEFUSE_CHECK_FOLDER'));\n"
-    "load([work '/call.mat']);\n"
-    "for folder = ostrsplit(getenv('SLICEFUSE_CHECK_PATH'), \"\\n\", true)(end:-1:1)\n"
-    "    addpath(make_absolute_filename(folder{1}));\n"
-    "end\n"
-    "[folder, name] = fileparts(make_absolute_filename(getenv('SLICEFUSE_CHECK_FILE')));\n"
+    "work = pwd();\n"
+    "load('call.mat');\n"
+    "if ~isempty(getenv('SLICEFUSE_CHECK_PATH')), addpath(getenv('SLICEFUSE_CHECK_PATH')); end\n"
+    "[folder, name] = fileparts(getenv('SLICEFUSE_CHECK_FILE'));\n"
     "cd(folder);\n"
     /* GPU Coder's pragmas and gpuArray, which Octave lacks. */
     "function varargout = slicefuse_same(varargin), varargout = varargin; end\n"
@@ -56,11 +56,21 @@ typedef struct {
     char files[FILE_COUNT][PATH_MAX];
 } Work;
 
+/* Octave starts in another folder. Returns false, with errno set, if there is no such path. */
+static bool make_absolute(const char *path, char *out, size_t size) {
+    char here[PATH_MAX] = "";
+    if (path[0] != '/' && !getcwd(here, sizeof here)) return false;
+    errno = ENAMETOOLONG;
+    return snprintf(out, size, "%s%s%s", here, here[0] ? "/" : "", path) < (int)size;
+}
+
 static slf_status work_create(Work *work, slf_diag *diag) {
     static const char *const names[] = {"call.mat", "outputs.mat", "error", "log"};
     const char *parent = getenv("TMPDIR");
-    snprintf(work->folder, sizeof work->folder, "%s/slicefuse-check-XXXXXX", parent && parent[0] ? parent : "/tmp");
-    if (!mkdtemp(work->folder)) return FAIL_WRITE(diag, work->folder, errno);
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/slicefuse-check-XXXXXX", parent && parent[0] ? parent : "/tmp");
+    if (!make_absolute(pattern, work->folder, sizeof work->folder) || !mkdtemp(work->folder))
+        return FAIL_WRITE(diag, pattern, errno);
     for (int k = 0; k < FILE_COUNT; k++) snprintf(work->files[k], PATH_MAX, "%s/%s", work->folder, names[k]);
     return SLF_OK;
 }
@@ -87,22 +97,47 @@ static slf_status write_call(const Job *job, const char *path, slf_diag *diag) {
     return status;
 }
 
-static slf_status export_paths(const Job *job, const Work *work, slf_diag *diag) {
-    Words folders = job->options->values[OPTION_INCLUDE];
-    char *lines = NULL;
+/* Octave calls a function by its file's name, so under any other kind of name it would call something else. */
+static slf_status export_file(const char *path, slf_diag *diag) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path, *ending = name;
+    while (isalnum((unsigned char)*ending) || *ending == '_') ending++;
+    if (ending == name || isdigit((unsigned char)*name) || strcmp(ending, ".m") != 0)
+        return FAIL(diag, SLF_ERR_USAGE,
+                    "Octave cannot call '%s'; name the file NAME.m, where NAME is a letter and then letters, digits "
+                    "and underscores",
+                    path);
+    char absolute[PATH_MAX];
+    if (!make_absolute(path, absolute, sizeof absolute)) return FAIL_READ(diag, path, errno);
+    return setenv("SLICEFUSE_CHECK_FILE", absolute, 1) == 0 ? SLF_OK : FAIL_MEMORY(diag);
+}
+
+static slf_status put_folder(FILE *list, const char *separator, const char *folder, slf_diag *diag) {
+    char absolute[PATH_MAX];
+    if (!make_absolute(folder, absolute, sizeof absolute)) return FAIL_READ(diag, folder, errno);
+    if (strchr(absolute, ':'))
+        return FAIL(diag, SLF_ERR_USAGE, "Octave's path cannot hold '%s', which has a colon; rename it", absolute);
+    fprintf(list, "%s%s", separator, absolute);
+    return SLF_OK;
+}
+
+static slf_status export_folders(Words folders, slf_diag *diag) {
+    char *text = NULL;
     size_t length = 0;
-    FILE *out = open_memstream(&lines, &length);
-    if (!out) return FAIL_MEMORY(diag);
-    for (size_t k = 0; k < folders.count; k++) fprintf(out, "%s\n", folders.items[k]);
-    bool exported = fclose(out) == 0 && setenv("SLICEFUSE_CHECK_PATH", lines, 1) == 0 &&
-                    setenv("SLICEFUSE_CHECK_FILE", job->path, 1) == 0 &&
-                    setenv("SLICEFUSE_CHECK_FOLDER", work->folder, 1) == 0;
-    free(lines);
-    return exported ? SLF_OK : FAIL_MEMORY(diag);
+    FILE *list = open_memstream(&text, &length);
+    if (!list) return FAIL_MEMORY(diag);
+    slf_status status = SLF_OK;
+    for (size_t k = 0; !status && k < folders.count; k++)
+        status = put_folder(list, k ? ":" : "", folders.items[k], diag);
+    bool is_exported = fclose(list) == 0 && setenv("SLICEFUSE_CHECK_PATH", text, 1) == 0;
+    free(text);
+    return status || is_exported ? status : FAIL_MEMORY(diag);
 }
 
 /* Returns an errno. */
-static int start(const char *program, const char *log, pid_t *child) {
+static int start(const char *program, const Work *work, pid_t *child) {
+    char absolute[PATH_MAX];
+    if (strchr(program, '/') && make_absolute(program, absolute, sizeof absolute)) program = absolute;
+    const char *log = work->files[FILE_LOG];
     const char *argv[] = {program, "--quiet", "--norc", "--no-history", "--no-window-system", "--eval", script, NULL};
     posix_spawn_file_actions_t actions;
     int error = posix_spawn_file_actions_init(&actions);
@@ -110,6 +145,7 @@ static int start(const char *program, const char *log, pid_t *child) {
     error = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (!error) error = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     if (!error) error = posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT, 0600);
+    if (!error) error = posix_spawn_file_actions_addchdir_np(&actions, work->folder);
     if (!error) error = posix_spawnp(child, program, &actions, NULL, (char *const *)argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     return error;
@@ -127,7 +163,7 @@ static slf_status run_script(const Work *work, slf_diag *diag) {
     const char *program = getenv("SLICEFUSE_OCTAVE");
     if (!program || !program[0]) program = "octave";
     pid_t child = 0;
-    int error = start(program, work->files[FILE_LOG], &child), result = 0;
+    int error = start(program, work, &child), result = 0;
     if (error)
         return FAIL(
             diag, SLF_ERR_MACHINE,
@@ -159,7 +195,8 @@ slf_status octave_call(const Job *job, slf_value **out, slf_diag *diag) {
     slf_status status = work_create(&work, diag);
     if (!status) {
         status = write_call(job, work.files[FILE_CALL], diag);
-        if (!status) status = export_paths(job, &work, diag);
+        if (!status) status = export_file(job->path, diag);
+        if (!status) status = export_folders(job->options->values[OPTION_INCLUDE], diag);
         if (!status) status = run_script(&work, diag);
         if (!status) status = read_outputs(&work, out, diag);
         work_remove(&work);

@@ -178,13 +178,25 @@ static const char *declared_name(Context *ctx, const char *prefix, const NameLis
                : arena_printf(ctx, "%s_%zu", prefix, k + 1);
 }
 
+/* A library and its header take the function's name. It must not hide a header that the generated code includes, or
+ * be a library that it links, or a target that CMake keeps for itself. */
+static const char *library_name(Context *ctx, const char *function) {
+    static const char *const taken[] = {
+        "alloca", "assert", "ctype",  "cuda",   "cuda_runtime", "endian",  "features",   "inttypes",   "limits",
+        "math",   "omp",    "stdarg", "stddef", "stdint",       "stdio",   "stdlib",     "string",     "strings",
+        "m",      "mvec",   "all",    "clean",  "help",         "install", "preinstall", "edit_cache", "rebuild_cache"};
+    for (size_t k = 0; k < COUNT_OF(taken); k++)
+        if (!strcmp(function, taken[k])) return arena_printf(ctx, "%s_function", function);
+    return c_identifier(ctx, function);
+}
+
 Interface interface_of(const EmitRequest *request) {
     Context *ctx = request->ctx;
     const AstFunction *function = sources_main(request->sources).function;
     if (request->function->gives_state)
         fail_at(ctx, function->name_span, SLF_ERR_UNSUPPORTED,
                 "generated code keeps no global or persistent variables; make them arguments and results");
-    Interface interface = {.name = c_identifier(ctx, function->name)};
+    Interface interface = {.name = library_name(ctx, function->name)};
     interface.macro = upper_case(ctx, interface.name);
     interface.func = detached(ctx, request->function->builder->func, &interface);
     for (size_t k = 0; k < request->nargs; k++)
