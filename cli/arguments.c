@@ -125,13 +125,15 @@ static slf_status evaluate_remaining(Words words, Words search_path, slf_value *
     return status;
 }
 
+slf_status argument_read_plain(const char *word, bool may_stay, slf_value **out, slf_diag *diag) {
+    double number = 0;
+    return parse_number(word, &number) ? slf_scalar_new(number, out, diag) : read_file(word, may_stay, out, diag);
+}
+
 slf_status arguments_read(Words words, Words search_path, bool may_stay, slf_value **values, slf_diag *diag) {
     size_t expressions = 0;
     for (size_t k = 0; k < words.count; k++) {
-        double number = 0;
-        slf_status status = parse_number(words.items[k], &number)
-                                ? slf_scalar_new(number, &values[k], diag)
-                                : read_file(words.items[k], may_stay, &values[k], diag);
+        slf_status status = argument_read_plain(words.items[k], may_stay, &values[k], diag);
         if (status) return status;
         expressions += !values[k];
     }
