@@ -4,12 +4,12 @@ outcome with what the checker reported during it. It needs a build."""
 
 import argparse
 import collections
-import faulthandler
 import itertools
 import os
 import re
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -57,12 +57,21 @@ class Marker:
 
     def __init__(self, patience: float) -> None:
         self.out = os.fdopen(os.dup(1), "w", buffering=1)
-        self.patience, self.outcome, self.start = patience, "", 0.0
+        self.outcome, self.start = "passed", 0.0
         os.environ["OCLGRIND_LOG"] = f"/proc/{os.getpid()}/fd/{self.out.fileno()}"  # also for the commands of a test
+        threading.Thread(target=self.watch, args=[patience], daemon=True).start()
+
+    def watch(self, patience: float) -> None:
+        while not self.start or time.process_time() - self.start < patience:
+            time.sleep(0.5)
+        self.mark("slow")
+        os._exit(1)
+
+    def mark(self, outcome: str) -> None:
+        print(f"\n{MARK}{outcome} {time.process_time() - self.start:.1f}", file=self.out)
 
     def pytest_runtest_logstart(self) -> None:
-        self.outcome, self.start = "passed", time.monotonic()
-        faulthandler.dump_traceback_later(self.patience, file=self.out, exit=True)
+        self.outcome, self.start = "passed", time.process_time()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not report.passed:
@@ -70,8 +79,7 @@ class Marker:
             print(report.longreprtext[-1500:], file=self.out)
 
     def pytest_runtest_logfinish(self) -> None:
-        faulthandler.cancel_dump_traceback_later()
-        print(f"\n{MARK}{self.outcome} {time.monotonic() - self.start:.1f}", file=self.out)
+        self.mark(self.outcome)
 
 
 @dataclass(frozen=True)
@@ -98,10 +106,11 @@ def check(tests: list[str], name: str, patience: float) -> Iterator[Result]:
         elif outcome == "failed" and not checker.is_whole:
             outcome = "passed"
         yield Result(tests[k], outcome, float(seconds), output)
+    if ended < len(tests) and pieces[-2:-1] != ["slow"]:
+        yield Result(tests[ended], "crashed", 0, tail)
+        ended += 1
     if ended < len(tests):
-        yield Result(tests[ended], "slow" if "Timeout (" in tail else "crashed", patience, tail)
-    if ended + 1 < len(tests):
-        yield from check(tests[ended + 1 :], name, patience)
+        yield from check(tests[ended:], name, patience)
 
 
 def collect(device: str, selection: list[str]) -> list[str]:
@@ -123,21 +132,25 @@ def main() -> int:
     parser.add_argument("checker", choices=CHECKERS)
     parser.add_argument("tests", nargs="*", help="files or tests, as for pytest (default: all)")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--patience", type=float, default=600, metavar="SECONDS", help="the time that a test may take")
+    parser.add_argument("--patience", type=float, default=600, metavar="SECONDS", help="of processor time for a test")
     parser.add_argument("--resume", type=Path, metavar="OUTPUT", help="leave out what passed in an earlier run")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_intermixed_args()
     if options.inside:
         return pytest.main(["-qq", "--tb=short", "--no-summary", *options.tests], [Marker(options.patience)])
 
-    passed = re.findall(r"^passed +\S+ s +(.*)", options.resume.read_text(), re.MULTILINE) if options.resume else []
+    passed = (
+        re.findall(r"^(?:passed|skipped) +\S+ s +(.*)", options.resume.read_text(), re.MULTILINE)
+        if options.resume
+        else []
+    )
     tests = [test for test in collect(CHECKERS[options.checker].device, options.tests) if test not in passed]
     counts: collections.Counter[str] = collections.Counter()
 
     def show(batch: list[str]) -> None:
         for result in check(batch, options.checker, options.patience):
             counts[result.outcome] += 1
-            details = "" if result.outcome in ("passed", "slow") else f"\n{result.output.strip()[:4000]}\n"
+            details = "" if result.outcome in ("passed", "skipped", "slow") else f"\n{result.output.strip()[:4000]}\n"
             print(f"{result.outcome:8} {result.seconds:6.1f} s  {result.test}{details}\n", end="", flush=True)
 
     with ThreadPoolExecutor(options.jobs) as pool:
