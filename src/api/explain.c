@@ -155,14 +155,25 @@ static void specialise_for_device(Context *ctx, Explaining *job) {
     }
 }
 
+typedef struct {
+    const Explaining *job;
+    Forecast forecast;
+} Forecasting;
+
+static void make_forecast(Context *ctx, void *data) {
+    Forecasting *forecasting = data;
+    forecasting->forecast = choice_forecast(ctx, &forecasting->job->call, make_plan(ctx, forecasting->job));
+}
+
 static void follow_auto(Context *ctx, Explaining *job) {
     if (!choice_is_open(job->program, &job->call)) {
         job->reason = choice_reason(ctx, job->program, NULL);
         return;
     }
-    Forecast forecast = choice_forecast(ctx, &job->call, make_plan(ctx, job));
-    bool moves = choice_prefers_gpu(job->program, &forecast, false);
-    job->reason = choice_reason(ctx, job->program, &forecast);
+    Forecasting made = {.job = job};
+    call_check(&job->call, context_try_deep(ctx, job->call.diag, make_forecast, &made));
+    bool moves = choice_prefers_gpu(job->program, &made.forecast, false);
+    job->reason = choice_reason(ctx, job->program, &made.forecast);
     if (!moves) return;
     choice_move_to_gpu(job->program, &job->call, &job->request);
     specialise_for_device(ctx, job);
@@ -175,7 +186,7 @@ static void run_explain(Context *ctx, void *data) {
     choice_begin(job->program, call, &job->request);
     specialise_for_device(ctx, job);
     if (auto_cpu(job->program->device) && !job->options.target && !job->files) follow_auto(ctx, job);
-    call_check(call, context_try(&job->compilation, call->diag, job->answer, job));
+    call_check(call, context_try_deep(&job->compilation, call->diag, job->answer, job));
 }
 
 static slf_status explain(Explaining *job, slf_diag *diag) {

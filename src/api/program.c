@@ -17,6 +17,21 @@ slf_status options_read(const void *options, void *out, size_t size, slf_diag *d
     return SLF_OK;
 }
 
+static slf_status read_budget(double *out, slf_diag *diag) {
+    enum { MOST_PERCENT = 1000000 };
+    const char *text = getenv("SLICEFUSE_COMPILE_BUDGET");
+    *out = 1;
+    if (!text || !*text) return SLF_OK;
+    char *end = NULL;
+    long percent = strtol(text, &end, 10);
+    if (*end || percent < 1 || percent > MOST_PERCENT)
+        return diag_set(diag, SLF_ERR_USAGE,
+                        "$SLICEFUSE_COMPILE_BUDGET must be a percentage of the usual budget, from 1 to %d",
+                        MOST_PERCENT);
+    *out = (double)percent / 100;
+    return SLF_OK;
+}
+
 typedef struct {
     slf_program *program;
     const char *path;
@@ -60,7 +75,8 @@ slf_status slf_load(slf_device *device, const char *path, const slf_load_options
 
     const char *schedule = loading.options.schedule ? loading.options.schedule : getenv("SLICEFUSE_SCHEDULE");
     status = overrides_parse(schedule, &program->overrides, diag);
-    if (status == SLF_OK) status = context_try(&program->ctx, diag, open_sources, &loading);
+    if (status == SLF_OK) status = read_budget(&program->budget, diag);
+    if (status == SLF_OK) status = context_try_deep(&program->ctx, diag, open_sources, &loading);
     if (status == SLF_OK)
         *out = program;
     else

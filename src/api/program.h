@@ -2,7 +2,9 @@
 #ifndef SLF_API_PROGRAM_H
 #define SLF_API_PROGRAM_H
 
+#include "base/limits.h"
 #include "base/text.h"
+#include "base/worker.h"
 #include "exec/executable.h"
 #include "front/front.h"
 #include "sched/cost.h"
@@ -48,6 +50,7 @@ typedef struct Pending Pending;
 struct slf_program {
     slf_device *device;
     Overrides overrides;
+    double budget; /* the multiple of MAX_COMPILE_STEPS and MAX_COMPILE_BYTES that a specialisation may take */
     Context ctx;
     Sources *sources;
     __typeof__(((slf_load_options *)NULL)->delegate) delegate;

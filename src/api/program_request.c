@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { MAX_NESTING = 200 };
-
 static void put_number(Text *signature, int64_t number) { text_append(signature, (char *)&number, sizeof number); }
 static void put_string(Text *signature, const char *string) { text_append(signature, string, strlen(string) + 1); }
 
@@ -58,6 +56,9 @@ static void note_supplied_results(Call *call, const Request *request) {
 }
 
 void request_describe(Call *call, Request *request) {
+    if (request->nargs > MAX_ITEMS || request->nresults > MAX_ITEMS)
+        fail_at(&call->ctx, NO_SPAN, SLF_ERR_UNSUPPORTED,
+                "a call may have at most %d arguments and as many results; put them in numeric arrays", MAX_ITEMS);
     call_drop_arguments(call);
     request->signature = (Text){.ctx = &call->ctx};
     put_number(&request->signature, (int64_t)request->nresults);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { CUDA_STREAM_PER_THREAD = 2 };
+
 typedef struct {
     slf_program *program;
     Call *call;
@@ -37,6 +39,7 @@ static void run_front_end(Context *ctx, void *data) {
         .failed_assumptions = job->request->failed_assumptions.items,
         .failed_assumption_count = job->request->failed_assumptions.count,
         .hides_values = job->target->is_standalone,
+        .most_steps = (int64_t)(job->program->budget * MAX_COMPILE_STEPS),
         .for_gpu = job->target->is_gpu,
     };
     *job->out = specialise(ctx, &request);
@@ -45,8 +48,14 @@ static void run_front_end(Context *ctx, void *data) {
 slf_status program_specialise(slf_program *program, Call *call, const Request *request, const Target *target,
                               Context *ctx, Specialised *out) {
     Specialising job = {program, call, request, target, ctx, out};
+    /* The worker may read an argument, but cannot queue behind the work in this thread's own CUDA stream. */
+    slf_status status = SLF_OK;
+    if ((uintptr_t)call->options.stream == CUDA_STREAM_PER_THREAD)
+        status = device_finish(call->device, call->options.stream, call->diag);
+    if (status != SLF_OK) return status;
+    ctx->budget = ctx->spent + (size_t)(program->budget * (double)MAX_COMPILE_BYTES);
     pthread_mutex_lock(&program->sources_lock);
-    slf_status status = context_try(ctx, call->diag, run_front_end, &job);
+    status = context_try_deep(ctx, call->diag, run_front_end, &job);
     pthread_mutex_unlock(&program->sources_lock);
     return status;
 }
@@ -133,7 +142,7 @@ slf_status variant_compile(slf_program *program, Call *call, const Request *requ
     Compiling job = {program, call, request, variant};
     slf_status status =
         program_specialise(program, call, request, device_target(call->device), &variant->ctx, &variant->function);
-    if (status == SLF_OK) status = context_try(&variant->ctx, call->diag, finish_variant, &job);
+    if (status == SLF_OK) status = context_try_deep(&variant->ctx, call->diag, finish_variant, &job);
     if (status != SLF_OK) {
         variant_release(program, variant);
         return status;

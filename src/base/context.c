@@ -46,6 +46,7 @@ void context_release(Context *ctx) {
         ctx->chunks = older;
     }
     ctx->next = ctx->limit = NULL;
+    ctx->spent = 0;
 }
 
 void fail_at(Context *ctx, SrcSpan span, slf_status status, const char *format, ...) {
@@ -70,10 +71,20 @@ static char *add_chunk(Context *ctx, size_t bytes, bool is_zeroed) {
     return (char *)chunk->memory;
 }
 
+static void spend(Context *ctx, size_t bytes) {
+    if (ctx->budget && bytes > ctx->budget - ctx->spent)
+        fail_at(ctx, ctx->place ? *ctx->place : NO_SPAN, SLF_ERR_UNSUPPORTED,
+                "compiling this takes more than %zu MiB of memory; keep data in numeric arrays and repeated work in "
+                "loops, or raise $SLICEFUSE_COMPILE_BUDGET",
+                ctx->budget >> 20);
+    ctx->spent += bytes;
+}
+
 void *arena_alloc(Context *ctx, size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         fail_at(ctx, NO_SPAN, SLF_ERR_MEMORY, "out of host memory: %zu items of %zu bytes were needed", count, size);
+    spend(ctx, bytes);
     if (bytes > CHUNK_BYTES / 4) return add_chunk(ctx, bytes, true);
     size_t taken = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + GAP_BYTES;
     if (!ctx->next || taken > (size_t)(ctx->limit - ctx->next)) {

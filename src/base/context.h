@@ -18,6 +18,8 @@ typedef struct {
     jmp_buf *on_error;
     slf_diag *diag; /* where a failure is described; may be NULL */
     slf_status status;
+    size_t spent, budget; /* in bytes; a budget of 0 is none */
+    const SrcSpan *place; /* what is being compiled, for code that knows no place; may be NULL */
 } Context;
 
 /* Runs body(ctx, data). Returns SLF_OK, or the status of the failure that ended it. Calls may nest. */

@@ -1,6 +1,7 @@
 /* MATLAB's sprintf, and reading numbers. */
 #include "base/format.h"
 
+#include "base/limits.h"
 #include "base/utf.h"
 
 #include <inttypes.h>
@@ -8,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_COUNT = 1 << 24, NOT_GIVEN = -1, FROM_ARGUMENT = -2 };
+enum { LARGEST_COUNT = MAX_FIELD_WIDTH + 1, /* stands for any larger one */ NOT_GIVEN = -1, FROM_ARGUMENT = -2 };
 
 static const char encoded_nul[] = "\xC0\x80";
 
@@ -258,6 +259,9 @@ static bool put_conversion(Text *out, Conversion c, Cursor *cursor) {
     }
     if (c.precision == FROM_ARGUMENT) c.precision = take_count(cursor);
     if (is_spent(cursor)) return !cursor->count;
+    if (c.width > MAX_FIELD_WIDTH || c.precision > MAX_FIELD_WIDTH)
+        fail_at(out->ctx, out->ctx->place ? *out->ctx->place : NO_SPAN, SLF_ERR_UNSUPPORTED,
+                "a width or a precision in a format may be at most %d", MAX_FIELD_WIDTH);
 
     const FormatArg *arg = &cursor->args[cursor->arg];
     if (!arg->count) {

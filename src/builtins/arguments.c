@@ -76,7 +76,6 @@ Shape arg_shape(Compiler *c, const Call *call, int first, int end) {
         count = 2;
     }
     Shape shape = ir_shape(dims, count);
-    if (shape_room(&shape) >= IR_ENDLESS)
-        fail_source(c, "an array of size %s is too large to hold", shape_text(c, &shape));
+    limit_elements(c, &shape);
     return shape;
 }

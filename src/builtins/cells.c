@@ -1,13 +1,13 @@
 /* Making cell arrays, and calling a function on each element of an array. */
+#include "base/limits.h"
 #include "builtins/chars.h"
 
 #include <string.h>
 
 enum {
-    MOST_SEPARATE_ELEMENTS = 1 << 20, /* each is a value of its own while the function is compiled */
     MOST_UNROLLED_CALLS = 8,
-    MOST_COLLECTED_CALLS = 4096, /* as many as a loop can unroll, should it have to */
-    MOST_LOOP_RESULTS = 3,       /* of arrayfun_loop.m */
+    MOST_COLLECTED_CALLS = MAX_UNROLLED_ROUNDS, /* in case the loop has to be unrolled */
+    MOST_LOOP_RESULTS = 3,                      /* of arrayfun_loop.m */
 };
 
 /* Fills all of `dims` with the extents of `shape`, which are needed now, and returns their product. */
@@ -17,9 +17,9 @@ static size_t cell_size_for(Compiler *c, const Shape *shape, int64_t dims[SLF_MA
         dims[axis] = need_integer(c, value_of(c, ir_axis(c->b, shape, axis).extent), "the size of a cell array");
         count *= (double)dims[axis];
     }
-    if (count > MOST_SEPARATE_ELEMENTS)
+    if (count > MAX_ITEMS)
         fail_unsupported(c, "at most %d elements can be held or visited one by one; use a numeric array and a for loop",
-                         MOST_SEPARATE_ELEMENTS);
+                         MAX_ITEMS);
     return (size_t)count;
 }
 

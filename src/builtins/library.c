@@ -8,12 +8,12 @@ enum {
     FUSED_SIDE = 32,          /* a matrix with a side no longer than this stays in kernels, */
     FUSED_SIDE_IN_LOOP = 128, /* or this, where a routine would keep a loop from being one kernel */
     FUSED_TERMS = 1 << 20,    /* as does a product with no more terms */
-    MAX_ELEMENTS = 1 << 28,   /* LAPACK counts its workspace, a few times the matrix, in 32 bits */
+    LARGEST_MATRIX = 1 << 28, /* LAPACK counts its workspace, a few times the matrix, in 32 bits */
 };
 
 static bool is_static_matrix(const IrNode *x) {
     const Shape *shape = &x->type.shape;
-    return shape->rank <= 2 && shape_is_static(shape) && shape_room(shape) > 0 && shape_room(shape) <= MAX_ELEMENTS;
+    return shape->rank <= 2 && shape_is_static(shape) && shape_room(shape) > 0 && shape_room(shape) <= LARGEST_MATRIX;
 }
 
 static bool sides_exceed(const IrNode *x, int64_t side) {

@@ -12,6 +12,7 @@ static const Value *rearrange_container(Compiler *c, const Call *call) {
     args[0] = value_constant(c, SLF_INT64, x->dims, x->ndims, positions);
     const Value *moved = NULL;
     call_named(c, call->builtin->name, args, call->nargs, &moved, 1);
+    limit_items(c, &moved->node->type.shape);
     HostArray order = need_elements(c, moved->node, "the arrangement of a cell or struct array");
     size_t count = (size_t)host_array_count(&order), width = x->kind == VALUE_CELL ? 1 : x->field_count;
     const Value **items = NEW_ARRAY(c->ctx, const Value *, count *width);

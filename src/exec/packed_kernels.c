@@ -1,4 +1,5 @@
 /* Compiles and keeps the forms of an executable's kernels that work on packed patches. */
+#include "base/worker.h"
 #include "exec/executable.h"
 
 #include <stdlib.h>
@@ -49,7 +50,7 @@ static slf_status find_or_compile(const Executable *e, int index, const Packing 
     PackedKernel *packed = malloc(sizeof *packed);
     if (!packed) return diag_set(diag, SLF_ERR_MEMORY, "out of host memory");
     *packed = (PackedKernel){.executable = e, .index = index, .packings = packings, .next = e->packed->first};
-    slf_status status = context_try(&packed->ctx, diag, compile, packed);
+    slf_status status = context_try_deep(&packed->ctx, diag, compile, packed);
     if (status == SLF_OK)
         *out = e->packed->first = packed;
     else

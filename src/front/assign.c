@@ -152,9 +152,9 @@ static const Value *store_in_braces(Compiler *c, const Value *base, const Target
     size_t count = 0;
     const size_t *elements = container_locate(c, &base, target->steps[depth].subscripts, &count);
     need_count(c, target, depth, count);
-    for (size_t i = 0; i < count; i++)
-        base = value_with_item(c, base, elements[i], store(c, base->items[elements[i]], target, depth + 1, source));
-    return base;
+    const Value **items = arena_copy(c->ctx, base->items, value_count(base), sizeof(const Value *));
+    for (size_t i = 0; i < count; i++) items[elements[i]] = store(c, items[elements[i]], target, depth + 1, source);
+    return value_cell(c, base->dims, base->ndims, items);
 }
 
 /* s(k).f = value. A new field is added to every element. */

@@ -6,12 +6,7 @@
 #define SLF_FRONT_AST_H
 
 #include "base/context.h"
-
-/* No path from a function down to a leaf is longer than this, so the tree may be walked by recursion. */
-#define MAX_TREE_DEPTH 1000
-/* Brackets, blocks and prefix operators inside one another. */
-#define MAX_NESTING 200
-#define MAX_SOURCE_BYTES ((size_t)16 << 20)
+#include "base/limits.h"
 
 /*    id          text   the function that the operator calls */
 #define AST_OPS(X)                   \

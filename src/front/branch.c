@@ -126,6 +126,10 @@ static const Value *merge_values(Compiler *c, Branch *branch, const Value *x, co
 static void merge_slot(Compiler *c, Branch *branch, Slot *merged) {
     Slot x = slot_in(c, &branch->sides[0].store, branch->slot);
     Slot y = slot_in(c, &branch->sides[1].store, branch->slot);
+    if (x.value == y.value && !x.defined && !y.defined) {
+        *merged = (Slot){.value = x.value, .is_dead = x.is_dead && y.is_dead};
+        return;
+    }
     x.value = packed_to_match(c, branch, 0, x.value, y.value);
     y.value = packed_to_match(c, branch, 1, y.value, x.value);
     *merged = (Slot){.value = merge_values(c, branch, x.value, y.value), .is_dead = x.is_dead && y.is_dead};
@@ -183,6 +187,8 @@ static void merge_sides(Compiler *c, void *data) {
         emit_selects(c, branch);
     else
         emit_if(c, branch);
+    Store spent[] = {c->evaluator->store, branch->entry, branch->sides[0].store, branch->sides[1].store};
+    for (size_t i = 0; i < COUNT_OF(spent); i++) store_recycle(c, spent[i]);
     c->evaluator->store = merged;
 }
 
@@ -242,6 +248,7 @@ static bool settle_failure(Compiler *c, const Branch *branch, const Side *side) 
 
 /* Returns true if the branch is done. Otherwise *taken is the one side that can go on. */
 static bool stage_both_sides(Compiler *c, Branch *branch, bool *taken) {
+    limit_control_depth(c);
     branch->entry = store_copy(c, &c->evaluator->store);
     if (try_side(c, branch, true) || try_side(c, branch, false)) {
         *taken = settle_failure(c, branch, &branch->sides[!branch->sides[0].failure]);

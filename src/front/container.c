@@ -5,6 +5,8 @@
 #include "front/evaluator.h"
 #include "front/shape.h"
 
+#include <math.h>
+
 static size_t item_width(const Value *container) {
     return container->kind == VALUE_STRUCT ? container->field_count : 1;
 }
@@ -29,8 +31,7 @@ static Subscripts constant_subscripts(Compiler *c, Subscripts subscripts) {
 }
 
 static HostArray read_numbers(Compiler *c, const Value *numbers) {
-    if (shape_room(&numbers->node->type.shape) > MAX_ITEMS)
-        fail_unsupported(c, "a cell or struct array may have at most %d elements; use a numeric array", MAX_ITEMS);
+    limit_items(c, &numbers->node->type.shape);
     return interp_value(c->evaluator->interp, numbers->node);
 }
 
@@ -76,8 +77,54 @@ const Value *container_empty(Compiler *c, ValueKind kind) {
     return kind == VALUE_CELL ? value_cell(c, dims, 2, NULL) : value_struct(c, dims, 2, NULL, 0, NULL);
 }
 
+/* The element that a lone whole number names, if it is one of the first `count`; or else SIZE_MAX. Loops use such
+ * subscripts, and would take quadratic time to number every element in each round. */
+static size_t lone_element(Subscripts subscripts, size_t count) {
+    const Value *given = subscripts.count == 1 ? subscripts.items[0] : NULL;
+    Scalar number;
+    if (!given || given->kind != VALUE_ARRAY || given->element_class != SLF_DOUBLE ||
+        !ir_const_scalar(given->node, &number) || !(number.f >= 1 && number.f <= (double)count))
+        return SIZE_MAX;
+    return number.f == floor(number.f) ? (size_t)number.f - 1 : SIZE_MAX;
+}
+
+/* A container like `like`, with these elements in a row. */
+static const Value *row_of(Compiler *c, const Value *like, const Value *const *items, size_t count) {
+    Value *row = value_copy(c, like);
+    row->ndims = 2;
+    row->dims = arena_copy(c->ctx, (int64_t[]){1, (int64_t)count}, 2, sizeof *row->dims);
+    row->items = items;
+    return row;
+}
+
+static bool grows_as_row(const Value *container) {
+    return container->ndims == 2 && value_count(container) < MAX_ITEMS &&
+           (container->dims[0] == 1 || (container->dims[0] == 0 && container->dims[1] == 0));
+}
+
+static const Value *with_one_more(Compiler *c, const Value *row) {
+    size_t held = value_item_count(row), count = held + item_width(row);
+    const Value **items = NEW_ARRAY(c->ctx, const Value *, count);
+    const Value *empty = value_empty(c);
+    for (size_t i = 0; i < count; i++) items[i] = i < held ? row->items[i] : empty;
+    return row_of(c, row, items, value_count(row) + 1);
+}
+
+/* The same for a place to write, which may be the one after the end of a row. The container is then made longer. */
+static size_t lone_place(Compiler *c, const Value **container, Subscripts subscripts) {
+    size_t count = value_count(*container), element = lone_element(subscripts, count + grows_as_row(*container));
+    if (element == count) *container = with_one_more(c, *container);
+    return element;
+}
+
 const Value *container_read(Compiler *c, const Value *base, Subscripts subscripts) {
-    const Value *numbers = index_read(c, numbered(c, base, 1), constant_subscripts(c, subscripts));
+    const Value *first = subscripts.count == 1 ? subscripts.items[0] : NULL;
+    if (first && first->kind == VALUE_ARRAY && first->element_class != SLF_LOGICAL)
+        limit_items(c, &first->node->type.shape); /* before its elements are computed */
+    subscripts = constant_subscripts(c, subscripts);
+    size_t element = is_container(base) && item_width(base) ? lone_element(subscripts, value_count(base)) : SIZE_MAX;
+    if (element != SIZE_MAX) return row_of(c, base, base->items + element * item_width(base), 1);
+    const Value *numbers = index_read(c, numbered(c, base, 1), subscripts);
     if (is_container(base)) return pick(c, base, base->items, numbers);
     if (!value_is_scalar(numbers)) fail_unsupported(c, "arrays of strings are not supported; use a cell of texts");
     return base;
@@ -86,6 +133,14 @@ const Value *container_read(Compiler *c, const Value *base, Subscripts subscript
 const Value *container_delete(Compiler *c, const Value *base, Subscripts subscripts) {
     if (!is_container(base)) fail_unsupported(c, "nothing can be deleted from %s", value_text(c, base));
     return pick(c, base, base->items, index_delete(c, numbered(c, base, 1), constant_subscripts(c, subscripts)));
+}
+
+static const Value *with_element(Compiler *c, const Value *container, size_t element, const Value *const *parts) {
+    const Value **items = arena_copy(c->ctx, container->items, value_item_count(container), sizeof(const Value *));
+    for (size_t i = 0; i < item_width(container); i++) items[element * item_width(container) + i] = parts[i];
+    Value *changed = value_copy(c, container);
+    changed->items = items;
+    return changed;
 }
 
 const Value *container_write(Compiler *c, const Value *base, Subscripts subscripts, const Value *value) {
@@ -101,15 +156,20 @@ const Value *container_write(Compiler *c, const Value *base, Subscripts subscrip
         fail_source(c, "%s cannot be stored in part of %s; use a cell and braces", value_text(c, value),
                     base ? value_text(c, base) : "an array");
     Values pool = {0};
-    pool_items(c, &pool, base, base);
     pool_items(c, &pool, base, value);
-    const Value *numbers = numbered(c, base, 1);
-    numbers = index_write(c, numbers, constant_subscripts(c, subscripts), numbered(c, value, value_count(base) + 1));
+    subscripts = constant_subscripts(c, subscripts);
+    size_t element = value_count(value) == 1 ? lone_place(c, &base, subscripts) : SIZE_MAX;
+    if (element != SIZE_MAX) return with_element(c, base, element, pool.items);
+    pool_items(c, &pool, base, base);
+    const Value *numbers = index_write(c, numbered(c, base, value_count(value) + 1), subscripts, numbered(c, value, 1));
     return pick(c, base, pool.items, numbers);
 }
 
 const size_t *container_locate(Compiler *c, const Value **container, Subscripts subscripts, size_t *count) {
     subscripts = constant_subscripts(c, subscripts);
+    size_t element = lone_place(c, container, subscripts);
+    *count = 1;
+    if (element != SIZE_MAX) return arena_copy(c->ctx, &element, 1, sizeof element);
     const Value *before = numbered(c, *container, 1);
     Shape grown = value_shape(c, index_write(c, before, subscripts, value_number(c, 0)));
     if (!shape_equal(&grown, &before->node->type.shape)) {

@@ -7,9 +7,6 @@
 
 #include <string.h>
 
-/* Each takes a specialisation of its own. */
-enum { MAX_DELEGATIONS = 32 };
-
 /* These would see the embedder's variables or its stack, not the function's. */
 static bool needs_workspace(const char *name, int nresults) {
     static const char *const names[] = {"ans",       "assignin",  "dbstack",  "eval",      "evalc",    "evalin",

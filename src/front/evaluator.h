@@ -23,8 +23,7 @@ typedef struct {
 
 /* Every variable that exists: globals, persistents and builtins' state first, then those of each frame. */
 typedef VEC(Slot) Store;
-enum { STATE_SLOTS = 64 };
-enum { MAX_ITEMS = 1 << 20 }; /* in a cell or a struct array, with all that it holds */
+enum { STATE_SLOTS = MAX_STATE_VARIABLES };
 
 /* A jump sets a logical variable, so that jumps are merged and carried like anything else. */
 typedef enum { JUMP_CONTINUE, JUMP_BREAK, JUMP_RETURN, JUMP_KINDS } Jump;
@@ -39,6 +38,7 @@ struct Frame {
     size_t base;   /* in the store: the jumps, then a slot for each name */
     size_t *slots; /* for each name, since a global or a shared variable lies elsewhere */
     int nargin, nargout;
+    int depth;            /* of calls of the user's functions */
     uint64_t site;        /* of the call */
     const Liveness *loop; /* of the innermost loop */
 };
@@ -108,6 +108,7 @@ struct Evaluator {
     const SpecialiseRequest *request;
     Interp *interp;
     Store store;
+    VEC(Store) spare_stores;
     size_t kept_slots; /* those below stay when their frame returns, because a handle refers to it */
     Position at;
     struct {
@@ -123,6 +124,7 @@ struct Evaluator {
     Table elements;   /* the scalars of a short static array, by its node */
     Table facts;      /* by a condition: the block from which on it is known to hold */
     int origin_count;
+    int64_t steps;
     size_t executed_count; /* how many of the top-level nodes the interpreter has carried out */
     VEC(uint64_t) failed_assumptions;
     Values answers; /* the request's */
@@ -138,6 +140,8 @@ struct Evaluator {
 
 Slot slot_in(const Compiler *c, const Store *store, size_t index);
 Store store_copy(Compiler *c, const Store *store);
+/* Lets a later copy have the memory of a store that nothing refers to any more. */
+void store_recycle(Compiler *c, Store store);
 /* The slot of a global, a persistent or a builtin's state. */
 size_t state_slot(Compiler *c, const char *name, const Value *initial);
 size_t kept_slot(Compiler *c, const char *name, const Value *initial); /* the same, for the first two */
@@ -179,8 +183,15 @@ _Noreturn void fail_emitted(Compiler *c);
 _Noreturn void fail_uncatchable(Compiler *c);
 /* Ends the current block with the failure as a FAIL. */
 void emit_failure(Compiler *c, const Failure *failure);
-/* Counts a level of recursion; the caller takes it off at.depth again. */
+
+/* ---- budget.c ---- */
+
+/* Counts a step, and a level of recursion; the caller takes that off at.depth again. */
 void descend(Compiler *c);
+/* Whether work that only makes better code, such as folding a loop, is still worth its cost. */
+bool has_steps_to_spare(const Compiler *c);
+void limit_call_depth(Compiler *c, Frame *frame); /* for a new frame, whose depth it sets */
+void limit_control_depth(Compiler *c);            /* before a branch or a loop is staged */
 
 /* ---- check.c ---- */
 

@@ -7,9 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Expressions, statements and calls inside one another. Each level takes some hundred bytes of the C stack. */
-enum { MAX_DEPTH = 1500 };
-
 const char *literal_format(Compiler *c, const char *text) {
     Text format = {.ctx = c->ctx};
     for (; *text; text++) text_append(&format, *text == '%' ? "%%" : text, *text == '%' ? 2 : 1);
@@ -155,11 +152,4 @@ void emit_failure(Compiler *c, const Failure *failure) {
     c->b->span = failure->span;
     ir_fail(c->b, &message, operands.items, (int)operands.count);
     c->b->span = span;
-}
-
-void descend(Compiler *c) {
-    if (++c->evaluator->at.depth > MAX_DEPTH)
-        fail_fatally(c,
-                     "calls and expressions are nested too deeply; every call is inlined, so write deep recursion, or "
-                     "recursion that the data ends, as a loop");
 }

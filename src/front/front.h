@@ -47,6 +47,7 @@ typedef struct {
     InterpHooks hooks;
     const uint64_t *failed_assumptions; /* from each MESSAGE_RETRY so far */
     size_t failed_assumption_count;
+    int64_t most_steps; /* 0 stands for MAX_COMPILE_STEPS */
     bool for_gpu;
     bool hides_values; /* no parameter is KNOWN_HOST, so that a GUARD is made only where there is no other way */
 } SpecialiseRequest;

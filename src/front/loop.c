@@ -10,9 +10,6 @@
 
 enum {
     MAX_TRIALS = 24,
-    MAX_UNROLLED_ROUNDS = 4096,
-    MAX_UNROLLED_NODES = 400000,
-    MAX_FOLDED_ROUNDS = 256,     /* of a loop over constants alone, which is better run now */
     MAX_RESIZING_ROUNDS = 6,     /* of a loop that is unrolled so that its arrays have static sizes */
     MAX_CONDITIONAL_ROUNDS = 64, /* that are unrolled each under its own run-time test */
 };
@@ -279,7 +276,8 @@ static bool is_better_unrolled(Compiler *c, const Staging *staging) {
         !loop->is_counted || (staging->count->op == IR_CONST && staging->count->range.hi <= MAX_FOLDED_ROUNDS);
     if (loop->done > 1 || !is_short) return false;
     if (loop->defers && staging->count->range.hi <= MAX_RESIZING_ROUNDS && is_small_work(staging->body)) return true;
-    if (carried_starts_constant(staging->carried) && is_constant_work(staging->body, c->b->block) &&
+    if (has_steps_to_spare(c) && carried_starts_constant(staging->carried) &&
+        is_constant_work(staging->body, c->b->block) &&
         (!staging->head || is_constant_work(staging->head, c->b->block)))
         return true;
     return carried_changes_size(staging->carried) && ends_within(c, loop, &staging->entry, MAX_RESIZING_ROUNDS);
@@ -287,6 +285,7 @@ static bool is_better_unrolled(Compiler *c, const Staging *staging) {
 
 static void stage_rounds(Compiler *c, void *data) {
     Loop *loop = data;
+    limit_control_depth(c);
     Staging staging = find_fixed_point(c, loop);
     if (find_count(c, &staging)) {
         c->evaluator->store = staging.entry;
@@ -350,8 +349,9 @@ static IrNode *has_next_round(Compiler *c, const Loop *loop) {
 static void give_up(Compiler *c, const Loop *loop, IrNode *next, const Failure *why) {
     Failure failure = *why;
     if (why->kind == FAILURE_UNSTAGEABLE && next->known != KNOWN_INSIDE) {
-        failure.text =
-            arena_printf(c->ctx, "%s (the loop at line %u is too long to unroll)", why->text, loop->stmt->span.line);
+        failure.text = arena_printf(
+            c->ctx, "%s (the loop at line %u is too long to unroll: the limits are %d rounds and %d operations)",
+            why->text, loop->stmt->span.line, MAX_UNROLLED_ROUNDS, MAX_UNROLLED_NODES);
         failure.kind = FAILURE_ERROR;
         failure.message.format = literal_format(c, failure.text);
     }

@@ -176,7 +176,8 @@ const Value *progression_at(Compiler *c, const Progression *range, IrNode *posit
 
 const Value *progression_row(Compiler *c, const Progression *range, int64_t likely) {
     Dim count = settle_dim(c, range->count, likely);
-    if (count.capacity >= IR_ENDLESS) fail_source(c, "this range has too many elements to hold");
+    if (count.capacity > MAX_ELEMENTS)
+        fail_source(c, "this range has too many elements to hold; it must have fewer than 2^52");
     return progression_at(c, range, ir_iota(c->b, 1, count));
 }
 

@@ -179,6 +179,7 @@ static void run_job(Context *ctx, void *data) {
     const SpecialiseRequest *request = ev->request;
     c->b = ir_builder_new(ctx);
     c->b->span = sources_main(request->sources).function->name_span;
+    ctx->place = &c->b->span;
     ev->interp = interp_new(ctx, &request->hooks);
     ev->at.guard_limit = KNOWN_DEVICE;
     for (int i = 0; i < STATE_SLOTS; i++) VEC_PUSH(ctx, ev->store, (Slot){0});
@@ -192,6 +193,7 @@ static void run_job(Context *ctx, void *data) {
         end_in_question(job);
     else if (status != SLF_OK)
         fail_with(ctx, ctx->diag);
+    ctx->place = &sources_main(request->sources).function->name_span;
     job->specialised.builder = c->b;
     job->specialised.delegations = ev->delegations;
     ir_prune(c->b);

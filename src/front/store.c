@@ -12,8 +12,15 @@ Slot slot_in(const Compiler *c, const Store *store, size_t index) {
 }
 
 Store store_copy(Compiler *c, const Store *store) {
-    return (Store){arena_copy(c->ctx, store->items, store->count, sizeof(Slot)), store->count, store->count};
+    Evaluator *ev = c->evaluator;
+    Store copy = ev->spare_stores.count ? ev->spare_stores.items[--ev->spare_stores.count] : (Store){0};
+    if (!copy.items || copy.room < store->count) copy = (Store){NEW_ARRAY(c->ctx, Slot, store->count), 0, store->count};
+    memcpy(copy.items, store->items, store->count * sizeof(Slot));
+    copy.count = store->count;
+    return copy;
 }
+
+void store_recycle(Compiler *c, Store store) { VEC_PUSH(c->ctx, c->evaluator->spare_stores, store); }
 
 /* ---- State outside any frame ---- */
 
@@ -72,6 +79,7 @@ Frame *frame_push(Compiler *c, Definition definition, const Scope *scope, Frame 
                      .parent = parent,
                      .base = ev->store.count,
                      .site = ev->at.site};
+    limit_call_depth(c, frame);
     frame->slots = NEW_ARRAY(c->ctx, size_t, scope->names.count);
     Slot not_taken = {.value = value_bool(c, false)};
     for (int jump = 0; jump < JUMP_KINDS; jump++) VEC_PUSH(c->ctx, ev->store, not_taken);

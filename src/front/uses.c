@@ -8,11 +8,18 @@
 /* A value reaches a subscript through a chain of assignments; each pass follows it back by at least one. */
 enum { PASSES = 3 };
 
+/* A target of assignments, as it is written. */
+typedef struct {
+    const char *text;
+    size_t open; /* how often it is among the targets so far */
+} Filled;
+
 typedef struct {
     Context *ctx;
     const Scope *scope;
     LoopUse *uses;
-    VEC(const Expr *) filled; /* the targets so far, in this block and those around it */
+    VEC(Filled *) filled; /* the targets so far, in this block and those around it */
+    Table targets;        /* a Filled, by the hash of its text */
     bool is_conditional, in_subscript, saw_end;
 } Survey;
 
@@ -31,15 +38,22 @@ static bool is_name(const Expr *expr, const char *name) {
     return expr->kind == EXPR_NAME && strcmp(expr->as.name, name) == 0;
 }
 
-static bool reads_what_is_filled(const Survey *survey, const Expr *expr) {
-    const Expr *root = accessed_root(expr);
-    for (size_t i = 0; expr->kind == EXPR_PAREN_INDEX && i < survey->filled.count; i++) {
-        const Expr *target = survey->filled.items[i];
-        if (is_name(root, accessed_root(target)->as.name) &&
-            strcmp(expr_to_text(survey->ctx, target), expr_to_text(survey->ctx, expr)) == 0)
-            return true;
+static Filled *filled_like(Survey *survey, const Expr *expr) {
+    const char *text = expr_to_text(survey->ctx, expr);
+    for (uint64_t key = hash_bytes(0, text, strlen(text));; key++) {
+        Filled *found = table_get(&survey->targets, key);
+        if (found && strcmp(found->text, text) != 0) continue;
+        if (!found) found = arena_copy(survey->ctx, &(Filled){text, 0}, 1, sizeof *found);
+        table_put(survey->ctx, &survey->targets, key, found);
+        return found;
     }
-    return false;
+}
+
+static bool reads_what_is_filled(Survey *survey, const Expr *expr) {
+    const Expr *root = accessed_root(expr);
+    if (expr->kind != EXPR_PAREN_INDEX || root->kind != EXPR_NAME || !survey->filled.count) return false;
+    return name_in(survey->scope->assigned, (size_t)scope_find(survey->scope, root->as.name)) &&
+           filled_like(survey, expr)->open;
 }
 
 static void survey_expression(void *data, const Expr *expr);
@@ -94,7 +108,9 @@ static void survey_target(Survey *survey, const Expr *target) {
     LoopUse *use = note_use(survey, base, survey->saw_end ? USE_STORE : USE_FILL);
     for (size_t axis = 0; axis < subscripts->count && axis < SLF_MAX_DIMS; axis++)
         if (subscripts->items[axis]->kind == EXPR_COLON) use->colon_axes |= 1U << axis;
-    VEC_PUSH(survey->ctx, survey->filled, target);
+    Filled *filled = filled_like(survey, target);
+    filled->open++;
+    VEC_PUSH(survey->ctx, survey->filled, filled);
 }
 
 /* ---- v = v op x op y ... ---- */
@@ -214,7 +230,7 @@ static void survey_block(void *data, const Block *block) {
         visit_blocks(stmt, survey_block, survey);
         survey->is_conditional = was_conditional;
     }
-    survey->filled.count = filled_count;
+    while (survey->filled.count > filled_count) survey->filled.items[--survey->filled.count]->open--;
 }
 
 const LoopUse *loop_uses(Context *ctx, const Scope *scope, const Stmt *loop) {

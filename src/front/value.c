@@ -1,7 +1,9 @@
 /* Making and describing values. */
 #include "front/value.h"
 
+#include "base/limits.h"
 #include "base/utf.h"
+#include "front/stage.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -30,6 +32,14 @@ bool class_from_name(const char *name, slf_class *out) {
 
 /* ---- Arrays ---- */
 
+void limit_elements(Compiler *c, const Shape *shape) {
+    bool fits = shape_room(shape) <= MAX_ELEMENTS;
+    for (int axis = 0; axis < shape->rank; axis++) fits &= shape->dims[axis].capacity <= MAX_ELEMENTS;
+    if (!fits)
+        fail_source(c, "an array of size %s is too large to hold; it must have fewer than 2^52 elements",
+                    shape_text(c, shape));
+}
+
 const Value *value_of(Compiler *c, IrNode *node) {
     if (node->type.elem == T_INDEX) node = ir_cast(c->b, T_F64, node);
     size_t found = 0;
@@ -39,6 +49,7 @@ const Value *value_of(Compiler *c, IrNode *node) {
 
 const Value *value_array(Compiler *c, slf_class element_class, IrNode *node) {
     ENSURE(c->ctx, node->type.elem == class_elem(element_class));
+    if (shape_is_static(&node->type.shape)) limit_elements(c, &node->type.shape);
     Value value = {.kind = VALUE_ARRAY, .element_class = element_class, .node = node, .narrows = node->type.is_complex};
     return value_copy(c, &value);
 }
@@ -69,6 +80,11 @@ const Value *value_chars(Compiler *c, const char *utf8) {
 }
 
 /* ---- The other kinds ---- */
+
+void limit_items(Compiler *c, const Shape *shape) {
+    if (shape_is_static(shape) && shape_room(shape) > MAX_ITEMS)
+        fail_unsupported(c, "a cell or struct array may have at most %d elements; use a numeric array", MAX_ITEMS);
+}
 
 const Value *value_string(Compiler *c, const char *utf8) {
     return value_copy(c, &(Value){.kind = VALUE_STRING, .string = arena_string(c->ctx, utf8, strlen(utf8))});

@@ -74,6 +74,8 @@ static inline bool class_is_integer(slf_class element_class) {
 
 /* ---- Arrays ---- */
 
+/* Fails if an array of this shape could have more than MAX_ELEMENTS, in all or along one axis. */
+void limit_elements(Compiler *c, const Shape *shape);
 /* The class follows from the element type, and T_INDEX becomes double. A complex one narrows, as the result of
  * nearly every MATLAB operation does. */
 const Value *value_of(Compiler *c, IrNode *node);
@@ -92,6 +94,8 @@ const Value *value_chars(Compiler *c, const char *utf8);
 
 /* ---- The other kinds. Their constructors keep `fields` and `items`, and copy `dims`. ---- */
 
+/* Fails if a cell or a struct array of this shape would have more than MAX_ITEMS elements. */
+void limit_items(Compiler *c, const Shape *shape);
 const Value *value_string(Compiler *c, const char *utf8);
 const Value *value_cell(Compiler *c, const int64_t *dims, int ndims, const Value *const *items);
 const Value *value_cell_row(Compiler *c, const Value *const *items, size_t count);

@@ -50,10 +50,20 @@ static IrNode *fold_by_running(IrBuilder *b, const IrNode *draft) {
     return folding.folded;
 }
 
+/* A size that wrapped round could pass for a small one. */
+static bool overflows(ScalarFn fn, int64_t x, int64_t y) {
+    int64_t result = 0;
+    if (x < 0 || y < 0) return false;
+    return (fn == FN_MUL && __builtin_mul_overflow(x, y, &result)) ||
+           (fn == FN_ADD && __builtin_add_overflow(x, y, &result));
+}
+
 static IrNode *fold_scalar_map(IrBuilder *b, const IrNode *draft) {
     Scalar args[3] = {{0}};
     for (int i = 0; i < draft->nargs; i++)
         if (!ir_const_scalar(draft->args[i], &args[i])) return fold_by_running(b, draft);
+    if (draft->type.elem == T_INDEX && overflows(draft->as.fn, args[0].i, args[1].i))
+        return ir_scalar(b, T_INDEX, (Scalar){.i = (int64_t)1 << 62}, draft->origins);
     ElemType operand = draft->args[draft->nargs - 1]->type.elem;
     return ir_scalar(b, draft->type.elem, scalar_apply(draft->as.fn, draft->type.elem, operand, args), draft->origins);
 }

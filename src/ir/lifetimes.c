@@ -7,13 +7,14 @@ typedef struct {
     Context *ctx;
     const IrBlock *block;
     Table seen;
+    Table inner; /* the blocks inside `block` that have been entered */
     VEC(LastUse) uses;
     size_t position;
 } Scan;
 
 static void note(Scan *scan, IrNode *node, bool is_inside) {
     if (node->op == IR_CONST || table_get(&scan->seen, pointer_key(node))) return;
-    if (node->block != scan->block && ir_block_within(node->block, scan->block)) return;
+    if (table_get(&scan->inner, pointer_key(node->block))) return;
     table_put(scan->ctx, &scan->seen, pointer_key(node), node);
     VEC_PUSH(scan->ctx, scan->uses, (LastUse){node, scan->position, is_inside});
 }
@@ -21,6 +22,7 @@ static void note(Scan *scan, IrNode *node, bool is_inside) {
 static void note_uses(Scan *scan, const IrNode *node, bool is_inside) {
     IrBlock *blocks[2];
     int count = ir_blocks(node, blocks);
+    for (int k = 0; k < count; k++) table_put(scan->ctx, &scan->inner, pointer_key(blocks[k]), blocks[k]);
     for (int k = 0; k < count; k++) {
         for (size_t i = 0; i < blocks[k]->nodes.count; i++) note_uses(scan, blocks[k]->nodes.items[i], true);
         for (size_t i = 0; i < blocks[k]->yields.count; i++) note(scan, blocks[k]->yields.items[i], true);

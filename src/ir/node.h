@@ -73,4 +73,7 @@ bool ir_is_invariant(const IrNode *loop, int index);
 /* Clones nodes in order; of an IF whose condition has become a constant, only the branch that runs. */
 void ir_clone_nodes(IrBuilder *b, const IrNodes *nodes, Table *replaced);
 
+/* For an extent that 64 bits cannot hold. */
+_Noreturn void ir_refuse_size(const IrBuilder *b);
+
 #endif

@@ -1,5 +1,9 @@
 /* Builds dimensions and shapes. */
-#include "ir/build.h"
+#include "ir/node.h"
+
+void ir_refuse_size(const IrBuilder *b) {
+    fail_at(b->ctx, b->span, SLF_ERR_SOURCE, "this array is too large to hold; it must have fewer than 2^52 elements");
+}
 
 Dim ir_dim(IrBuilder *b, IrNode *extent) {
     ENSURE(b->ctx, extent->type.elem == T_INDEX && ir_is_scalar(extent));
@@ -8,7 +12,7 @@ Dim ir_dim(IrBuilder *b, IrNode *extent) {
         ENSURE(b->ctx, value.i >= 0);
         return (Dim){extent, value.i};
     }
-    ENSURE(b->ctx, extent->range.hi < (double)INT64_MAX);
+    if (!(extent->range.hi < (double)INT64_MAX)) ir_refuse_size(b);
     return (Dim){extent, extent->range.hi > 0 ? (int64_t)extent->range.hi : 0};
 }
 

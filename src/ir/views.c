@@ -87,7 +87,7 @@ static Concat plan_concat(IrBuilder *b, int axis, IrNode *const *parts, int coun
             concat.parts[concat.count++] = (Part){parts[i], total.extent};
         }
         total.extent = ir_binary(b, FN_ADD, total.extent, dim.extent);
-        ENSURE(b->ctx, !__builtin_add_overflow(total.capacity, dim.capacity, &total.capacity));
+        if (__builtin_add_overflow(total.capacity, dim.capacity, &total.capacity)) ir_refuse_size(b);
     }
     concat.type.shape = ir_shape_with(b, &others, axis, dim_is_static(total) ? ir_dim(b, total.extent) : total);
     return concat;

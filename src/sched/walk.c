@@ -51,16 +51,14 @@ bool set_add(Context *ctx, Table *set, const IrNode *node) {
 
 typedef struct {
     Context *ctx;
-    IrBlock *blocks[2];
-    int block_count;
+    bool takes_inner; /* nodes of the blocks that are searched, too */
+    Table blocks;     /* those entered so far, which hold every inner node that is in scope */
     Table seen;
     IrNodes found;
 } FreeSearch;
 
 static void note_reference(FreeSearch *search, IrNode *node) {
-    if (node->op == IR_CONST) return;
-    for (int k = 0; k < search->block_count; k++)
-        if (defined_in(node, search->blocks[k])) return;
+    if (node->op == IR_CONST || table_get(&search->blocks, pointer_key(node->block))) return;
     if (set_add(search->ctx, &search->seen, node)) VEC_PUSH(search->ctx, search->found, node);
 }
 
@@ -68,7 +66,10 @@ static void note_references(FreeSearch *search, const IrNode *node);
 
 static void note_inner_references(FreeSearch *search, const IrNode *node) {
     IrBlock *blocks[2];
-    for (int k = 0, count = ir_blocks(node, blocks); k < count; k++) {
+    int count = ir_blocks(node, blocks);
+    for (int k = 0; k < count && !search->takes_inner; k++)
+        table_put(search->ctx, &search->blocks, pointer_key(blocks[k]), blocks[k]);
+    for (int k = 0; k < count; k++) {
         const IrBlock *block = blocks[k];
         for (size_t i = 0; i < block->params.count; i++) note_references(search, block->params.items[i]);
         for (size_t i = 0; i < block->nodes.count; i++) note_references(search, block->nodes.items[i]);
@@ -83,13 +84,12 @@ static void note_references(FreeSearch *search, const IrNode *node) {
 
 IrNodes free_operands(Context *ctx, const IrNode *node) {
     FreeSearch search = {.ctx = ctx};
-    search.block_count = ir_blocks(node, search.blocks);
     note_references(&search, node);
     return search.found;
 }
 
 Table nodes_read_inside(Context *ctx, const IrNode *control) {
-    FreeSearch search = {.ctx = ctx};
+    FreeSearch search = {.ctx = ctx, .takes_inner = true};
     note_inner_references(&search, control);
     return search.seen;
 }
