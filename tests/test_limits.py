@@ -1,5 +1,5 @@
-"""The limits of docs/limits.md: programs just within them run, and those beyond are refused. Each runs in a process with
-a cap on memory and processor time, and with no more stack than the page asks for."""
+"""The limits of docs/limits.md: programs just within them run, and those beyond are refused. Each runs in a process
+with a cap on memory and processor time, and with no more stack than the page asks for."""
 
 import ctypes as ct
 import re
