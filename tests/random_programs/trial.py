@@ -1,5 +1,6 @@
 """Judges a program's results on a device, or in Octave, by the reference interpreter's."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from harness import Error, Status, load, run
 from .calling import calls
 from .in_octave import answer_for
 
+MOST_CHUNKS = 300
 # What docs/language.md says is refused, and the generator cannot foresee.
 KNOWN_REFUSAL = "changes the dimension that this works along|a size that depends on the data is 1|has become a scalar"
 
@@ -77,7 +79,10 @@ def bits_of(x):
 
 def load_under(program, conditions):
     device = ",".join(filter(None, [conditions.device, conditions.limits]))
-    return load(program.source, device, ",".join(conditions.schedule))
+    # Each chunk costs a launch and its transfers, so a forced size grows with the arrays.
+    least = max((math.prod(argument.shape) for argument in program.arguments), default=0) // MOST_CHUNKS
+    schedule = re.sub(r"(?<=chunk=)\d+", lambda size: str(max(int(size[0]), least)), ",".join(conditions.schedule))
+    return load(program.source, device, schedule)
 
 
 def first_line(error):
