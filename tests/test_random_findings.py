@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness import Error, Status, library, load, run, table
+from harness import Error, Snippet, Status, library, load, run, table
 
 EMPTIED = (
     "y = zeros(1, 100); for k = 1:100, v = x(k); y(k) = {}(v(v > 0.5)); end",
@@ -46,3 +46,22 @@ def test_a_real_array_takes_a_result_whose_imaginary_parts_are_zero(name):
     assert (y == a * a).all()
     with pytest.raises(Error, match="is 40x1 complex double, but"):
         program.call_values([library().wrap(a), library().wrap(a + 1)], [library().wrap(y)])
+
+
+test_a_product_over_an_inner_size_of_0_or_1 = table(
+    [
+        Snippet(
+            f"y = zeros(2, 60); for k = 1:60, i = 1:min(n(k), 1); v = {product}; y(:, k) = [numel(v); sum(v(:))]; end",
+            compiled=True,
+        )
+        for product in (
+            "s(1, i) * s(i, 1)",
+            "s(1, i) * A(i, :)",
+            "A(:, i) * s(i, 1)",
+            "s(i, 1) \\ A(i, :)",
+            "A(:, i) / s(1, i)",
+        )
+    ],
+    given="s = 3; A = rand(3); n = repmat([2 0 3], 1, 20)",
+    devices=("cpu", "cuda"),
+)

@@ -20,6 +20,18 @@ static IrNode *is_one_element(Compiler *c, const Shape *shape) {
     return arith_with(c->b, FN_EQ, ir_numel(c->b, shape), 1);
 }
 
+static void check_inner_sizes(Compiler *c, IrNode *agree, const Shape *left, const Shape *right) {
+    Text format = {.ctx = c->ctx};
+    IrNodes operands = {0};
+    text_put(&format, "the inner sizes of a matrix product disagree: ");
+    describe_shape(c, left, &format, &operands);
+    text_put(&format, " times ");
+    describe_shape(c, right, &format, &operands);
+    text_put(&format, "; use .* to multiply by elements");
+    Message message = {.kind = MESSAGE_ERROR, .identifier = "MATLAB:innerdim", .format = text_string(&format)};
+    check_message(c, agree, &message, operands.items, (int)operands.count);
+}
+
 /* Checks that the columns of the left factor are as many as the rows of the right one, and returns that dimension. */
 static Dim inner_dim(Compiler *c, const Shape *left, const Shape *right) {
     IrBuilder *b = c->b;
@@ -30,17 +42,34 @@ static Dim inner_dim(Compiler *c, const Shape *left, const Shape *right) {
     scales = ir_binary(b, FN_OR, scales, is_one_element(c, right));
     check(c, ir_binary(b, FN_OR, agree, ir_unary(b, FN_NOT, scales)), MESSAGE_UNSUPPORTED,
           "a factor of '*' whose size varies has become a scalar; use .* to scale by it", 0);
-    Text format = {.ctx = c->ctx};
-    IrNodes operands = {0};
-    text_put(&format, "the inner sizes of a matrix product disagree: ");
-    describe_shape(c, left, &format, &operands);
-    text_put(&format, " times ");
-    describe_shape(c, right, &format, &operands);
-    text_put(&format, "; use .* to multiply by elements");
-    Message message = {.kind = MESSAGE_ERROR, .identifier = "MATLAB:innerdim", .format = text_string(&format)};
-    check_message(c, agree, &message, operands.items, (int)operands.count);
+    check_inner_sizes(c, agree, left, right);
     if (dim_is_static(columns) != dim_is_static(rows)) return dim_is_static(columns) ? columns : rows;
     return columns.capacity <= rows.capacity ? columns : rows;
+}
+
+/* A matrix operator by its elementwise twin, since an operand is at most a scalar. The sizes go as in x * y: where the
+ * inner one turns out to be 0, the result is a matrix of zeros. */
+static const Value *by_elements(Compiler *c, const char *twin, const Value *x, const Value *y) {
+    IrBuilder *b = c->b;
+    const Shape *left = &x->node->type.shape, *right = &y->node->type.shape;
+    IrNode *columns = ir_axis(b, left, 1).extent, *rows = ir_axis(b, right, 0).extent;
+    if (columns->range.lo > 0 || rows->range.lo > 0 || left->rank > 2 || right->rank > 2) return call2(c, twin, x, y);
+
+    IrNode *x_scales = is_one_element(c, left), *y_scales = is_one_element(c, right);
+    IrNode *scales = ir_binary(b, FN_OR, x_scales, y_scales);
+    check_inner_sizes(c, ir_binary(b, FN_OR, scales, ir_binary(b, FN_EQ, columns, rows)), left, right);
+    Dim dims[2];
+    dims[0] = ir_dim(b, ir_select(b, x_scales, rows, ir_axis(b, left, 0).extent));
+    dims[1] = ir_dim(b, ir_select(b, y_scales, columns, ir_axis(b, right, 1).extent));
+    Shape shape = ir_shape(dims, 2), scalar = {0};
+    const Value *operands[] = {x, y};
+    for (int k = 0; k < 2; k++) {
+        IrNode *node = with_shape(c, operands[k]->node, is_at_most_scalar(operands[k]) ? &scalar : &shape);
+        operands[k] = value_array(c, operands[k]->element_class, node);
+    }
+    const Value *scaled = call2(c, twin, operands[0], operands[1]);
+    IrNode *result = arith_replace(b, ir_unary(b, FN_NOT, scales), 0, scaled->node);
+    return value_array(c, scaled->element_class, with_shape(c, result, &shape));
 }
 
 /* x * y + z * w, where NULL stands for zero throughout. */
@@ -99,7 +128,7 @@ static IrNode *matrix_product(Compiler *c, IrNode *x, IrNode *y) {
 static const Value *build_mtimes(Compiler *c, Call *call) {
     const Value *x = arg_array(c, call, 0);
     const Value *y = arg_array(c, call, 1);
-    if (is_at_most_scalar(x) || is_at_most_scalar(y)) return call2(c, "times", x, y);
+    if (is_at_most_scalar(x) || is_at_most_scalar(y)) return by_elements(c, "times", x, y);
     ElemType type = class_elem(arithmetic_class(c, call, x, y));
     IrNode *left = ir_cast(c->b, type, matrix_operand(c, call, 0)->node);
     IrNode *right = ir_cast(c->b, type, matrix_operand(c, call, 1)->node);
@@ -121,13 +150,15 @@ static const Value *build_product_terms(Compiler *c, Call *call) {
 }
 
 static const Value *build_mldivide(Compiler *c, Call *call) {
-    if (is_at_most_scalar(arg_array(c, call, 0))) return call2(c, "ldivide", call->args[0], call->args[1]);
+    if (is_at_most_scalar(arg_array(c, call, 0)))
+        return by_elements(c, "ldivide", call1(c, "transpose", call->args[0]), arg_array(c, call, 1));
     const Value *matrix = matrix_operand(c, call, 0);
     return call2(c, "matrix_solve", matrix, matrix_operand(c, call, 1));
 }
 
 static const Value *build_mrdivide(Compiler *c, Call *call) {
-    if (is_at_most_scalar(arg_array(c, call, 1))) return call2(c, "rdivide", call->args[0], call->args[1]);
+    if (is_at_most_scalar(arg_array(c, call, 1)))
+        return by_elements(c, "rdivide", arg_array(c, call, 0), call1(c, "transpose", call->args[1]));
     const Value *sides = call1(c, "transpose", matrix_operand(c, call, 0));
     const Value *matrix = call1(c, "transpose", matrix_operand(c, call, 1));
     return call1(c, "transpose", call2(c, "matrix_solve", matrix, sides));
