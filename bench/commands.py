@@ -7,23 +7,23 @@ import argparse
 import importlib
 import os
 import sys
-import tempfile
 from pathlib import Path
 
-from binding import Error, Library
-from contests import CONTESTS
+import scoreboard
+from contests import CONTESTS, WORKLOADS
 from devices import TABLES as DEVICE_TABLES
 from report import Report
-from session import ROOT, Session
+from scoreboard.groups import GROUPS
+from session import ROOT, open_sessions
 from transfers import CASES as TRANSFERS
-from workloads import WORKLOADS
 
 COMMANDS = {
-    "compare": "the workloads beside their peers, and start-up times (the default)",
+    "race": "programs beside their peers and a copy (the default)",
+    "scoreboard": "all races, the corpus and the first runs, as docs/scoreboard.md with its chart",
+    "startup": "first and cached runs of the command line",
     "sweep": "one workload under each of several schedules",
     "accuracy": "the error of fft and ifft beside FFTW's",
     "corpus": "the programs of examples/corpus beside Octave",
-    "race": "large arrays, pages and pixels beside their peers and a copy",
     "transfers": "calls from and to host memory, and under a memory limit, beside plain copies",
     "devices": "auto beside each device, OpenCL beside CUDA, and the cost of a warm call",
     "calls": "the cost of a warm call from Python",
@@ -37,10 +37,10 @@ def parse(words: list[str]) -> argparse.Namespace:
     common.add_argument("--json", action="store_true", help="print JSON instead of tables")
     lengths = argparse.ArgumentParser(add_help=False)
     lengths.add_argument("--length", nargs="+", type=int, help="the slice lengths, instead of the usual ones")
-    sizes = argparse.ArgumentParser(add_help=False, parents=[lengths])
-    sizes.add_argument("--elements", type=int, metavar="LOG2", help="the size of the data, as a power of two")
     shrink = argparse.ArgumentParser(add_help=False)
     shrink.add_argument("--shrink", type=int, default=1, metavar="FACTOR", help="divide the data by the square of this")
+    sizes = argparse.ArgumentParser(add_help=False, parents=[lengths, shrink])
+    sizes.add_argument("--elements", type=int, metavar="LOG2", help="the size of the data in slices, as a power of two")
 
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     commands = parser.add_subparsers(dest="command")
@@ -48,12 +48,19 @@ def parse(words: list[str]) -> argparse.Namespace:
     def add(name: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
         return commands.add_parser(name, parents=[common, *parents], help=COMMANDS[name], description=COMMANDS[name])
 
-    compare = add("compare", sizes)
-    compare.add_argument("--only", nargs="+", choices=[*WORKLOADS, "startup"])
-    compare.add_argument("--schedule", help="overrides, such as team=64,slices=4")
+    race = add("race", sizes)
+    race.add_argument("--only", nargs="+", choices=CONTESTS)
+    race.add_argument("--schedule", help="overrides, such as team=64,slices=4")
+
+    board = add("scoreboard", sizes)
+    board.add_argument("--only", nargs="+", choices=GROUPS)
+    board.add_argument("--into", type=Path, metavar="FOLDER", help="default: docs, or BUILD/scoreboard for a part")
+    board.add_argument("--draw", nargs="+", type=Path, metavar="JSON", help="measure nothing: draw these, joined")
+
+    add("startup").add_argument("--only", nargs="+", choices=WORKLOADS)
 
     sweep = add("sweep", sizes)
-    sweep.add_argument("workload", choices=WORKLOADS)
+    sweep.add_argument("workload", choices=CONTESTS)
     sweep.add_argument("schedules", nargs="+", help="'' is the default; team=32/64,slices=1/2 stands for four")
 
     accuracy = add("accuracy", lengths)
@@ -66,10 +73,6 @@ def parse(words: list[str]) -> argparse.Namespace:
         "--answers", type=Path, help="keeps Octave's inputs, results and times; default: BUILD/bench-answers"
     )
 
-    race = add("race", shrink)
-    race.add_argument("--only", nargs="+", choices=CONTESTS)
-    race.add_argument("--schedule", help="overrides, such as lanes=8,across=2")
-
     transfers = add("transfers", shrink)
     transfers.add_argument("--only", nargs="+", choices=TRANSFERS)
 
@@ -79,27 +82,21 @@ def parse(words: list[str]) -> argparse.Namespace:
     add("calls")
 
     named = words and words[0] in (*COMMANDS, "-h", "--help")
-    return parser.parse_args(words if named else ["compare", *words])
+    return parser.parse_args(words if named else ["race", *words])
 
 
 def main() -> int:
     options = parse(sys.argv[1:])
     library_path = options.build / "libslicefuse.so"
-    if not library_path.exists():
+    if not library_path.exists() and not getattr(options, "draw", None):
         print(f"{library_path} is missing: run `cmake -B build && cmake --build build` first", file=sys.stderr)
         return 2
-    library = Library(library_path.resolve())
-    command = importlib.import_module(options.command)  # on demand, since only some commands need SciPy
     report = Report(options.json)
-    with tempfile.TemporaryDirectory(prefix="slicefuse-bench-") as scratch:
-        for name in options.device or ("cpu", "cuda"):
-            try:
-                device = library.device(name)
-            except Error as error:
-                report.absent(name, error.message)
-                report.failed |= options.device is not None
-                continue
-            report.hardware[device.id] = device.name
-            command.run(Session(device, options.build.resolve(), Path(scratch), report), options)
+    if options.command == "scoreboard":
+        scoreboard.main(options, report)
+    else:
+        command = importlib.import_module(options.command)  # on demand, since only some commands need SciPy
+        for session in open_sessions(options, report):
+            command.run(session, options)
     report.finish()
     return int(report.failed)

@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-import workloads
 from binding import Device, Error
-from contest import Call, Contest, bound
-from contests import pages, pixels
+from contest import Call, Contest, Sizes, bound
+from contests import filters, pages, pixels
 from native_peers import native
-from race import OURS, Race
+from race import Race
 from report import Row, verdict
 from resident import host_view, prepared_call, to_device
+from result import OURS
 from session import Absent, Failed, Session
 from timing import time_in_turn
 
@@ -40,7 +40,7 @@ def _sizes(shrink: int) -> Iterator[Contest]:
             yield pixels.node_contest(count)
     for count in (1 << power for power in range(0, 15, 2)):
         if count * shrink**2 <= 1 << 14:
-            yield workloads.fill_gaps(1024, 1024 * count)
+            yield filters.gaps_contest(1024, 1024 * count)
 
 
 def _checked_call(device: Device, contest: Contest, home: Device | None) -> Call:
@@ -87,11 +87,11 @@ def _auto(session: Session, shrink: int) -> Iterator[Row]:
 def _on_chip(shrink: int) -> Iterator[Contest]:
     elements = (1 << 26) // shrink**2
     for length in (256, 1000, 1024, 4096, 16384):
-        yield workloads.matched_filter(length, elements)
-    yield workloads.row_filter(1024, elements)
-    yield workloads.fill_gaps(1024, elements // 4)
+        yield filters.matched_contest(length, elements)
+    yield filters.row_contest(1024, elements)
+    yield filters.gaps_contest(1024, elements // 4)
     for make in (pages.lu_pages, pixels.undistort, pixels.warp_map, pixels.node_distance):
-        yield from make(shrink)
+        yield from make(Sizes(shrink))
 
 
 def _opencl(session: Session, shrink: int) -> Iterator[Row]:
@@ -104,7 +104,7 @@ def _opencl(session: Session, shrink: int) -> Iterator[Row]:
             for device in (session.device, opencl):
                 race = Race(dataclasses.replace(session, device=device), contest)
                 race.heat({OURS: functools.partial(race.enter_slicefuse, None)})
-                times.append(race.median_ms(OURS))
+                times.append(race.result.ms.get(OURS))
             if times[0] and times[1]:
                 ratio = times[1] / times[0]
                 target = f"{OPENCL_TARGET}: {verdict(ratio <= OPENCL_TARGET)}"
@@ -122,7 +122,7 @@ def _opencl(session: Session, shrink: int) -> Iterator[Row]:
 
 def _warm_row(session: Session, name: str, is_in_place: bool) -> Row:
     contest, device, repeats = pixels.node_contest(1 << 10), _open(session, name), 200
-    library, point = native("warm_calls", session.scratch), contest.args[1].astype(float)
+    library, point = native(session, "warm_calls"), contest.args[1].astype(float)
     ours, theirs = ([contest.args[0].copy("F"), np.zeros(contest.args[0].shape, order="F")] for _ in range(2))
     values = [device.library.wrap(array) for array in (ours[0], point, ours[not is_in_place])]
     handles = (ct.c_void_p * 3)(*(value.handle for value in values))

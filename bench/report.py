@@ -38,8 +38,8 @@ class Report:
         self.hardware: dict[str, str] = {}
         self.failed = False
         self._tables: list[dict[str, object]] = []
-        self._absent: dict[str, str] = {}
-        self._failures: list[str] = []
+        self.absences: dict[str, str] = {}
+        self.failures: list[str] = []
 
     def table(self, title: str, rows: Sequence[Row]) -> None:
         """Text is printed at once, so that a run which is cut short still shows what it measured."""
@@ -51,17 +51,17 @@ class Report:
             print(f"{title}\n{_format(rows)}\n", flush=True)
 
     def absent(self, name: str, reason: str) -> None:
-        self._absent[name] = reason
+        self.absences[name] = reason
 
     def failure(self, what: str, problem: object) -> None:
         self.failed = True
-        self._failures.append(f"{what}: {problem}")
-        print(f"FAILED {self._failures[-1]}", file=sys.stderr, flush=True)
+        self.failures.append(f"{what}: {problem}")
+        print(f"FAILED {self.failures[-1]}", file=sys.stderr, flush=True)
 
     def finish(self) -> None:
         if self.as_json:
-            whole = {"hardware": self.hardware, "tables": self._tables, "absent": self._absent}
-            print(json.dumps(whole | {"failures": self._failures}, indent=1))
+            whole = {"hardware": self.hardware, "tables": self._tables, "absent": self.absences}
+            print(json.dumps(whole | {"failures": self.failures}, indent=1))
         else:
-            for name, reason in self._absent.items():
+            for name, reason in self.absences.items():
                 print(f"absent: {name}: {reason}")

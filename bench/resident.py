@@ -1,6 +1,7 @@
 """Calls of slicefuse with the arguments and the results already on the device."""
 
 import ctypes as ct
+import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,18 @@ def to_device(device: Device, argument: Any) -> Value:
     """Scalars stay on the host, as they do for any caller."""
     value = device.library.wrap(argument)
     return value.copy_to(device) if isinstance(argument, np.ndarray) and argument.size > 1 else value
+
+
+@functools.lru_cache(maxsize=4)
+def _all_ones(log2_bytes: int) -> Array:
+    return np.full(1 << log2_bytes, 255, np.uint8)
+
+
+def poisoned(device: Device, shape: tuple[int, ...], dtype: Any) -> Value:
+    """With every bit set, which is NaN, or an integer that no right result is full of."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    array = _all_ones((size - 1).bit_length())[:size].view(dtype).reshape(shape, order="F")
+    return to_device(device, array if array.size > 1 else array.copy())
 
 
 def prepared_call(program: Program, args: Sequence[Value], results: Sequence[Value]) -> Callable[[], None]:
@@ -57,10 +70,18 @@ def _layout(value: Value) -> tuple[int, tuple[int, ...], np.dtype[Any]]:
     return array.data, tuple(array.dims[: array.ndims]), dtype
 
 
-def host_view(on_host: Value) -> Array:
-    address, shape, dtype = _layout(on_host)
+def host_view(value: Value) -> Array:
+    address, shape, dtype = _layout(value)
     memory = (ct.c_char * (math.prod(shape) * dtype.itemsize)).from_address(address)
+    vars(memory)["value"] = value  # which keeps it alive
     return np.frombuffer(memoryview(memory), dtype).reshape(shape, order="F")
+
+
+def on_host(value: Value) -> Array:
+    """A dense value's own memory if the host can read that, or else a copy."""
+    device = value.array.device
+    is_readable = not device or value.library.c.slf_device_id(device) == b"cpu"
+    return host_view(value if is_readable else value.copy_to(None))
 
 
 def in_place(value: Value) -> Array | OnGpu:

@@ -1,21 +1,31 @@
-"""Whole runs of the command line on small data: with an empty kernel cache, and then with a full one."""
+"""`bench/run startup`: whole runs of the command line on small data, with an empty kernel cache and a full one."""
 
+import argparse
 import os
-import statistics
 import subprocess
 import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from contest import Contest
+from contest import Contest, Sizes
+from contests import CONTESTS, WORKLOADS
 from report import Row, verdict
 from session import Failed, Session
-from timing import LEAST_ROUNDS, elapsed_ms
-from workloads import WORKLOADS, fill_gaps
+from timing import elapsed_ms
 
-LENGTH, COUNT, OTHER_COUNT = 1024, 24, 37
-FIRST_MS, CACHED_MS = 3000, 50  # the second holds on the CPU; a GPU's driver alone takes longer to start
+SMALL = Sizes(shrink=8, lengths=(1024,), log2_elements=21)
+FIRST_MS = {"cpu": 1000, "cuda": 2000}
+CACHED_CPU_MS = 50  # a GPU's driver alone takes longer to start
+
+
+@dataclass(frozen=True)
+class Start:
+    program: str
+    first_ms: float
+    cached_ms: float
 
 
 def _run_ms(session: Session, contest: Contest, folder: Path) -> float:
@@ -27,47 +37,41 @@ def _run_ms(session: Session, contest: Contest, folder: Path) -> float:
     for path in outputs:
         path.unlink(missing_ok=True)
         command += ["-o", path]
-    environment = os.environ | {"SLICEFUSE_CACHE": str(folder / "cache"), "POCL_CACHE_DIR": str(folder / "pocl")}
+    caches = {name: str(folder / name) for name in ("SLICEFUSE_CACHE", "CUDA_CACHE_PATH", "POCL_CACHE_DIR")}
 
     def start() -> None:
-        done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True, timeout=120)
+        done = subprocess.run(list(map(str, command)), env=os.environ | caches, capture_output=True, timeout=120)
         if done.returncode:
-            raise Failed(done.stderr.strip())
+            raise Failed(done.stderr.decode().strip())
 
     taken = elapsed_ms(start)
-    contest.verify([np.load(path) for path in outputs])
+    contest.verify([np.asfortranarray(np.load(path)) for path in outputs])
     return taken
 
 
-def _compiled(folder: Path) -> set[Path]:
-    return {*folder.glob("cache/*"), *folder.glob("pocl/**/program.bc")}
+def measure(session: Session, names: Sequence[str] = WORKLOADS) -> Iterator[Start]:
+    for name in names:
+        contest = next(CONTESTS[name](SMALL))
+        with session.attempt("the first run", name), tempfile.TemporaryDirectory(dir=session.scratch) as folder:
+            yield Start(name, _run_ms(session, contest, Path(folder)), _run_ms(session, contest, Path(folder)))
 
 
-def _measure(session: Session, name: str, folder: Path) -> Row:
-    make, on_cpu = WORKLOADS[name].make, session.kind == "cpu"
-    contest = make(LENGTH, LENGTH * COUNT)
-    first = _run_ms(session, contest, folder)
-    cached = statistics.median(_run_ms(session, contest, folder) for _ in range(LEAST_ROUNDS if on_cpu else 1))
-    entries = _compiled(folder)
-    size = (LENGTH, LENGTH * OTHER_COUNT)  # another slice count and, where there is one, another threshold
-    other = _run_ms(session, fill_gaps(*size, tolerance=2e-3) if make is fill_gaps else make(*size), folder)
-    return {
-        "program": name,
-        "first_ms": first,
-        "first_target": f"{FIRST_MS}: {verdict(first < FIRST_MS)}",
-        "cached_ms": cached,
-        "cached_target": f"{CACHED_MS}: {verdict(cached < CACHED_MS)}" if on_cpu else None,
-        "new_arguments_ms": other,
-        "no_recompile": verdict(_compiled(folder) == entries),
-    }
+def print_starts(session: Session, starts: Sequence[Start]) -> None:
+    def target(ms: float, most: float | None) -> str | None:
+        return f"{most}: {verdict(ms < most)}" if most else None
 
-
-def run(session: Session) -> None:
-    rows = []
-    for name in WORKLOADS:
-        try:
-            with tempfile.TemporaryDirectory(dir=session.scratch) as folder:
-                rows.append(_measure(session, name, Path(folder)))
-        except (Failed, OSError, subprocess.TimeoutExpired) as problem:
-            session.report.failure(f"start-up of {name}", problem)
+    rows: list[Row] = [
+        {
+            "program": start.program,
+            "first_ms": start.first_ms,
+            "first_target": target(start.first_ms, FIRST_MS.get(session.kind)),
+            "cached_ms": start.cached_ms,
+            "cached_target": target(start.cached_ms, CACHED_CPU_MS if session.kind == "cpu" else None),
+        }
+        for start in starts
+    ]
     session.report.table(session.title("Start-up, as whole runs of the command line,"), rows)
+
+
+def run(session: Session, options: argparse.Namespace) -> None:
+    print_starts(session, list(measure(session, options.only or WORKLOADS)))

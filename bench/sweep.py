@@ -4,17 +4,16 @@ import argparse
 import itertools
 import json
 import math
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 from binding import Error, Program
-from contest import Entry
-from race import Race
+from contest import Entry, Sizes
+from contests import CONTESTS
+from race import Race, load
 from report import Row
 from resident import prepared_call
-from session import Failed, Session
+from session import Failed, Session, cores
 from timing import time_in_turn
-from workloads import WORKLOADS
 
 KERNEL_FIELDS = ("threads_per_slice", "slices_per_block", "registers", "spill_bytes", "shared_bytes")
 
@@ -37,11 +36,11 @@ def _sweep(session: Session, race: Race, schedules: list[str]) -> list[Row]:
     unread = race.new_results()  # the first calls run side by side, only to compile
 
     def build(schedule: str) -> tuple[Program, Row]:
-        program = session.device.load(race.contest.path, schedule=schedule)
+        program = load(session, race.contest, schedule)
         prepared_call(program, race.args, unread)()
         return program, _main_kernel(program, race)
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+    with ThreadPoolExecutor(cores()) as threads:
         builds = [threads.submit(build, schedule) for schedule in schedules]
     rows: list[Row] = []
     for schedule, built in zip(schedules, builds, strict=True):
@@ -60,9 +59,6 @@ def _sweep(session: Session, race: Race, schedules: list[str]) -> list[Row]:
 
 
 def run(session: Session, options: argparse.Namespace) -> None:
-    workload = WORKLOADS[options.workload]
-    plan = workload.plan(session.kind)
     schedules = list(dict.fromkeys(schedule for pattern in options.schedules for schedule in expand(pattern)))
-    for length in options.length or plan.lengths:
-        contest = workload.make(length, max(length, 1 << (options.elements or plan.log2_elements)))
+    for contest in CONTESTS[options.workload](Sizes.asked_for(session, options)):
         session.report.table(session.title(contest.label), _sweep(session, Race(session, contest), schedules))

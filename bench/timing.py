@@ -8,6 +8,7 @@ from dataclasses import dataclass
 LEAST_ROUNDS, MOST_ROUNDS = 9, 101
 WARM_UP_SECONDS = 0.1  # a GPU raises its clocks only under load
 MEASURE_SECONDS = 0.2
+BRIEF_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -22,16 +23,20 @@ def elapsed_ms(action: Callable[[], object]) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def time_in_turn(actions: Sequence[Callable[[], object]]) -> list[Timing]:
-    """The actions take turns, so that a change in the machine's load or clocks falls on all alike."""
+def time_in_turn(actions: Sequence[Callable[[], object]], briefly: bool = False) -> list[Timing]:
+    """The actions take turns, so that a change in the machine's load or clocks falls on all alike.
+
+    A brief timing is only good for choosing among them.
+    """
     if not actions:
         return []
-    warm = time.perf_counter() + WARM_UP_SECONDS
+    warm_up, least, seconds = (0, BRIEF_ROUNDS, 0) if briefly else (WARM_UP_SECONDS, LEAST_ROUNDS, MEASURE_SECONDS)
+    warm = time.perf_counter() + warm_up
     while time.perf_counter() < warm:
         for action in actions:
             action()
     rounds: list[list[float]] = []
-    enough = time.perf_counter() + MEASURE_SECONDS
-    while len(rounds) < LEAST_ROUNDS or (len(rounds) < MOST_ROUNDS and time.perf_counter() < enough):
+    enough = time.perf_counter() + seconds
+    while len(rounds) < least or (len(rounds) < MOST_ROUNDS and time.perf_counter() < enough):
         rounds.append([elapsed_ms(action) for action in actions])
     return [Timing(statistics.median(times), min(times)) for times in zip(*rounds, strict=True)]

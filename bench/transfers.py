@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-import workloads
 from binding import Value
-from contest import Call, Contest, Entry, bound
-from contests import CONTESTS
+from contest import Call, Contest, Entry, Sizes, bound
+from contests import CONTESTS, filters
 from native_peers import native
 from report import Row, verdict
 from resident import host_view, in_place, prepared_call
@@ -31,7 +30,7 @@ class Trip:
         self.session, self.contest, self.x = session, contest, contest.args[0]
         self.program = session.device.load(contest.path)
         self.wrap = session.device.library.wrap
-        self.plain = native("plain_transfers", session.scratch)
+        self.plain = native(session, "plain_transfers")
 
     @functools.cached_property
     def pinned(self) -> tuple[Array, Array]:
@@ -84,7 +83,7 @@ def at_most(factor: float, ours: float, theirs: float) -> str:
 
 
 def centered_fft2(session: Session, shrink: int) -> Iterator[Row]:
-    trip = Trip(session, next(CONTESTS["centered_fft2"](shrink)))
+    trip = Trip(session, next(CONTESTS["centered_fft2"](Sizes(shrink))))
     x, y = trip.arrays("pageable")
     up, down = trip.copies(x, y)
     ends = [in_place(value) for value in trip.on_gpu]
@@ -105,7 +104,7 @@ def centered_fft2(session: Session, shrink: int) -> Iterator[Row]:
 
 
 def domain_update(session: Session, shrink: int) -> Iterator[Row]:
-    trip = Trip(session, next(CONTESTS["domain_update"](shrink)))
+    trip = Trip(session, next(CONTESTS["domain_update"](Sizes(shrink))))
     theirs, both_ways_ms = trip.time_link()
     for memory in ("pinned", "pageable"):
         ours = trip.time_call(memory)
@@ -114,7 +113,7 @@ def domain_update(session: Session, shrink: int) -> Iterator[Row]:
 
 
 def undistort(session: Session, shrink: int) -> Iterator[Row]:
-    trip = Trip(session, next(CONTESTS["undistort"](shrink)))
+    trip = Trip(session, next(CONTESTS["undistort"](Sizes(shrink))))
     theirs = median(functools.partial(succeed, *trip.copies(*trip.pinned)))
     for memory in ("pinned", "pageable"):
         ours = trip.time_call(memory)
@@ -123,7 +122,7 @@ def undistort(session: Session, shrink: int) -> Iterator[Row]:
 
 def matched_filter(session: Session, shrink: int) -> Iterator[Row]:
     """On data ten times the memory limit."""
-    trip, device = Trip(session, workloads.matched_filter(4096, (1 << 27) // shrink**2)), session.device
+    trip, device = Trip(session, filters.matched_contest(4096, (1 << 27) // shrink**2)), session.device
     limit = trip.x.nbytes // 10
     (whole,) = trip.program.call_values(trip.arguments(trip.x), [None])
     trip.contest.check([host_view(whole)])

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from contest import Call, Contest, Side, bound, package
-from contests import transforms
+from contest import Call, Contest, Side, Sizes, bound, package
+from contests import filters, transforms
+from result import Target
 from session import Failed, Session, last_line
-from workloads import matched_filter, row_filter
 
 
 def _example(argument: Any) -> str:
@@ -56,8 +56,10 @@ def _built(contest: Contest, session: Session, args: list[Any], results: list[An
     return run_and_wait
 
 
-def generated(shrink: int) -> Iterator[Contest]:
-    elements = (1 << 26) // shrink**2
-    for contest in (matched_filter(1024, elements), row_filter(1024, elements), *transforms.centered_filter(shrink)):
-        peers = {"generated code": functools.partial(_built, contest)}
-        yield dataclasses.replace(contest, cpu=Side(dict(peers)), gpu=Side(dict(peers), peer_within=1.05), in_turn=True)
+def generated(sizes: Sizes) -> Iterator[Contest]:
+    slice_loops = (
+        make(1024, sizes.elements(cpu=26, gpu=26)) for make in (filters.matched_contest, filters.row_contest)
+    )
+    for contest in (*slice_loops, *transforms.centered_filter(sizes)):
+        cpu = Side({"generated code": functools.partial(_built, contest)}, in_turn=["generated code"])
+        yield dataclasses.replace(contest, cpu=cpu, gpu=dataclasses.replace(cpu, targets=[Target(1.05, is_most=True)]))

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from contest import Call, Check, Contest, Entry, Peer, Side, bound, noise, package, samples
+from contest import Call, Check, Contest, Entry, Peer, Side, Sizes, bound, noise, package, samples
 from native_peers import native
+from result import Target
 from session import Array, Failed, Session
 
 FINUFFT_SINGLE_LIMIT = 4e-5  # it refuses a finer tolerance for 512 modes in single
@@ -22,12 +23,12 @@ def _close(got: Array, want: Array, tolerance: float) -> None:
 
 def _plain_kernel(in_half_turns: int, session: Session, args: list[Any], results: list[Any]) -> Call:
     weighted = package("cupy").empty(args[0].shape, np.complex64)
-    call = native("plain_nudft", session.scratch).plain_nudft
+    call = native(session, "plain_nudft").plain_nudft
     sizes = (*args[0].shape, *results[0].shape)
     return lambda: bound(call, *args, *sizes, weighted.data.ptr, results[0], in_half_turns)()
 
 
-def _sum_on_a_grid(name: str, shrink: int, speed: float) -> Contest:
+def _sum_on_a_grid(name: str, shrink: int, speed: float, flops: Callable[[int], float]) -> Contest:
     n = 256 // shrink
     random = np.random.default_rng(1)
     dx, dy = (((0.5 + random.random((n, 1))) / n).astype(np.float32) for _ in "xy")
@@ -40,15 +41,15 @@ def _sum_on_a_grid(name: str, shrink: int, speed: float) -> Contest:
 
     sines = enumerate(("sincosf", "sincospif"))
     peers: dict[str, Peer] = {f"a plain kernel with {sine}": functools.partial(_plain_kernel, k) for k, sine in sines}
-    return Contest(name, args, [((n, n), np.complex64)], check, gpu=Side(peers, speed))
+    return Contest(name, args, [((n, n), np.complex64)], check, gpu=Side(peers, [Target(speed)]), flops=flops(n))
 
 
-def nudft_direct(shrink: int) -> Iterator[Contest]:
-    yield _sum_on_a_grid("nudft_direct", shrink, 1)
+def nudft_direct(sizes: Sizes) -> Iterator[Contest]:
+    yield _sum_on_a_grid("nudft_direct", sizes.shrink, 1, lambda n: 8 * n**4)
 
 
-def nudft_separable(shrink: int) -> Iterator[Contest]:
-    yield _sum_on_a_grid("nudft_separable", shrink, 50)
+def nudft_separable(sizes: Sizes) -> Iterator[Contest]:
+    yield _sum_on_a_grid("nudft_separable", sizes.shrink, 50, lambda n: 16 * n**3)
 
 
 def _finufft(library: str, dtype: Any, tolerance: float, check: Callable[[float], Check]) -> Peer:
@@ -84,23 +85,24 @@ def _scattered(shrink: int, dtype: Any, peer_dtype: Any, tolerance: float, peer_
 
     def side(name: str, speed: float | None) -> Side:
         peer = _finufft(name.lower(), peer_dtype, peer_tolerance, lambda most: functools.partial(check, most))
-        return Side({f"{name}, {np.dtype(peer_dtype).name} to {peer_tolerance:g}": peer}, speed)
+        return Side({f"{name}, {np.dtype(peer_dtype).name}": peer}, [Target(speed)] if speed else [])
 
     return Contest(
-        f"nufftn to {n} x {n}, {np.dtype(dtype).name} to {tolerance:g}, from",
+        "nufftn",
         [values, points],
         [((n, n), dtype)],
         functools.partial(check, tolerance),
         side("FINUFFT", 1 if peer_tolerance == tolerance else None),
         side("cuFINUFFT", None),
         f"function Y = f(X, t)\nmodes = {-(n // 2)}:{n - n // 2 - 1};\nY = nufftn(X, t, {{modes, modes}});",
+        f"to {n} x {n} in {np.dtype(dtype).name}, beside {peer_tolerance:g}",
     )
 
 
-def nufftn(shrink: int) -> Iterator[Contest]:
-    yield _scattered(shrink, np.complex128, np.complex128, 1e-12, 1e-12)
-    yield _scattered(shrink, np.complex64, np.complex128, 1e-6, 1e-6)
-    yield _scattered(shrink, np.complex64, np.complex64, 1e-6, FINUFFT_SINGLE_LIMIT)
+def nufftn(sizes: Sizes) -> Iterator[Contest]:
+    yield _scattered(sizes.shrink, np.complex128, np.complex128, 1e-12, 1e-12)
+    yield _scattered(sizes.shrink, np.complex64, np.complex128, 1e-6, 1e-6)
+    yield _scattered(sizes.shrink, np.complex64, np.complex64, 1e-6, FINUFFT_SINGLE_LIMIT)
 
 
 def _cublas(_session: Session, args: list[Any], results: list[Any]) -> Call:
@@ -122,10 +124,14 @@ def _product(shape: tuple[int, int, int], dtype: Any) -> Contest:
         for p in samples(shape[2]):
             _close(results[0][:, -8:, p], a[:, :, p] @ b[:, -8:, p], 100 * np.finfo(dtype).eps)
 
-    name, source = f"pagemtimes, {np.dtype(dtype).name}", "function C = f(A, B)\nC = pagemtimes(A, B);"
-    return Contest(name, [a, b], [(shape, dtype)], check, gpu=Side({"cuBLAS": _cublas}), source=source)
+    gpu, source = Side({"cuBLAS": _cublas}), "function C = f(A, B)\nC = pagemtimes(A, B);"
+    return Contest(
+        "pagemtimes", [a, b], [(shape, dtype)], check, Side(), gpu, source, a.dtype.name, 2 * a.size * len(a)
+    )
 
 
-def products(shrink: int) -> Iterator[Contest]:
+def products(sizes: Sizes) -> Iterator[Contest]:
     for n, pages, dtype in ((16, 65536, float), (32, 16384, float), (128, 1024, float), (2048, 2, np.float32)):
-        yield _product((n, n, pages // shrink**2) if pages > 2 else (n // shrink, n // shrink, pages), dtype)
+        yield _product(
+            (n, n, pages // sizes.shrink**2) if pages > 2 else (n // sizes.shrink, n // sizes.shrink, pages), dtype
+        )

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from contest import Call, Contest, Entry, Peer, Side, agree, bound, noise, package, samples
+from contest import Call, Contest, Entry, Peer, Side, Sizes, agree, bound, noise, package, samples
 from native_peers import native
 from resident import in_place, to_device
+from result import Target
 from session import Array, Session
 
 
@@ -21,8 +22,8 @@ def _lens_maps(width: int, height: int, k: float) -> tuple[Array, Array]:
     return np.clip(stretch * px + cx, 0, width - 1), np.clip(stretch * py + cy, 0, height - 1)
 
 
-def undistort(shrink: int) -> Iterator[Contest]:
-    width, height, k = 3680 // shrink, 2456 // shrink, -0.73
+def undistort(sizes: Sizes) -> Iterator[Contest]:
+    width, height, k = 3680 // sizes.shrink, 2456 // sizes.shrink, -0.73
     # Smooth, so that OpenCV's fixed-point maps, which have steps of 1/32 pixel, pass the same check.
     waves = (
         np.sin(np.arange(width) / 5)[:, None] * np.cos(np.arange(height) / 7) * np.array([99, -80, 120])[:, None, None]
@@ -38,7 +39,7 @@ def undistort(shrink: int) -> Iterator[Contest]:
         return lambda: cv2.remap(args[0].T, *ready, cv2.INTER_LINEAR, results[0].T)
 
     def npp(session: Session, args: list[Any], results: list[Any]) -> Call:
-        remap = native("npp_pictures", session.scratch).remap
+        remap = native(session, "npp_pictures").remap
         ready = [to_device(session.device, np.asfortranarray(each, np.float32)) for each in maps]
         call = bound(remap, args[0], *map(in_place, ready), results[0], width, height)
         return lambda: (call(), ready)  # which keeps the maps alive
@@ -58,12 +59,12 @@ def undistort(shrink: int) -> Iterator[Contest]:
         "OpenCV, float maps": functools.partial(opencv, fixed=False),
         "OpenCV, fixed-point maps": functools.partial(opencv, fixed=True),
     }
-    gpu = Side({"NPP remap": npp}, 1 / 1.25)
-    yield Contest("undistort", [frame, np.float32(k)], [(frame.shape, np.uint8)], check, Side(peers, 1), gpu)
+    gpu = Side({"NPP remap": npp}, [Target(0.8)])
+    yield Contest("undistort", [frame, np.float32(k)], [(frame.shape, np.uint8)], check, Side(peers, [Target(1)]), gpu)
 
 
-def integral_images(shrink: int) -> Iterator[Contest]:
-    picture = noise((3680 // shrink, 2456 // shrink), np.uint8)
+def integral_images(sizes: Sizes) -> Iterator[Contest]:
+    picture = noise((3680 // sizes.shrink, 2456 // sizes.shrink), np.uint8)
     shape = (picture.shape[0] + 1, picture.shape[1] + 1)
     wanted = [np.pad((picture.astype(np.int64) ** power).cumsum(0).cumsum(1), (1, 0)) for power in (1, 2)]
 
@@ -79,19 +80,26 @@ def integral_images(shrink: int) -> Iterator[Contest]:
         return Entry(lambda: cv2.integral2(args[0].T, *tables, cv2.CV_32S, cv2.CV_64F), check=check_doubles)
 
     def npp(session: Session, args: list[Any], results: list[Any]) -> Entry:
-        integrals = native("npp_pictures", session.scratch).integrals
+        integrals = native(session, "npp_pictures").integrals
         return Entry(bound(integrals, args[0], *results, *picture.shape), check=check_doubles)
 
     tables = [(shape, np.int32), (shape, np.int64)]
-    yield Contest("integral_images", [picture], tables, check, Side({"OpenCV": opencv}, 1.5), Side({"NPP": npp}, 4))
+    yield Contest(
+        "integral_images",
+        [picture],
+        tables,
+        check,
+        Side({"OpenCV": opencv}, [Target(1.5)]),
+        Side({"NPP": npp}, [Target(4)]),
+    )
 
 
-def warp_map(shrink: int) -> Iterator[Contest]:
-    width, height, offset = 1080, 1920 // shrink**2, 24.5
+def warp_map(sizes: Sizes) -> Iterator[Contest]:
+    width, height, offset = 1080, 1920 // sizes.shrink**2, 24.5
     disparity = noise((width, height), np.uint8)
 
     def plain(session: Session, args: list[Any], results: list[Array]) -> Call:
-        library = native("plain_loops" if session.kind == "cpu" else "plain_warp", session.scratch)
+        library = native(session, "plain_loops" if session.kind == "cpu" else "plain_warp")
         return bound(library.warp_map, args[0], *results, width, height, offset)
 
     def check(results: Sequence[Array]) -> None:
@@ -107,24 +115,26 @@ def warp_map(shrink: int) -> Iterator[Contest]:
         [disparity, offset],
         results,
         check,
-        Side({"plain C": plain}, 1),
-        Side({"a thread a line": plain}, 3),
+        Side({"plain C": plain}, [Target(1)]),
+        Side({"a thread a line": plain}, [Target(3)]),
     )
 
 
-def node_distance(shrink: int) -> Iterator[Contest]:
+def node_distance(sizes: Sizes) -> Iterator[Contest]:
     for count in (1 << 16, 1 << 24):
-        yield node_contest(count // shrink**2)
+        yield node_contest(count // sizes.shrink**2)
 
 
 def node_contest(count: int) -> Contest:
     nodes, point = noise((4, count), float), np.array([[-1], [-2], [3.5]])
 
     def plain(session: Session, args: list[Any], results: list[Array]) -> Call:
-        return bound(native("plain_loops", session.scratch).node_distance, *args, results[0], count)
+        return bound(native(session, "plain_loops").node_distance, *args, results[0], count)
 
     def check(results: Sequence[Array]) -> None:
         some = nodes[:3, samples(count)]
         agree(results[0][:, samples(count)], np.vstack([some, ((some - point) ** 2).sum(0)]), 1e-15)
 
-    return Contest("node_distance", [nodes, point], [(nodes.shape, float)], check, Side({"plain C": plain}, 1))
+    return Contest(
+        "node_distance", [nodes, point], [(nodes.shape, float)], check, Side({"plain C": plain}, [Target(1)])
+    )

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from contest import Contest, Side, agree, noise, samples
+from contest import Contest, Side, Sizes, agree, noise, samples
+from result import COPY, Target
 from session import Array
 
 
-def domain_update(shrink: int) -> Iterator[Contest]:
-    shape, rate = (512, 512, 512 // shrink**2), np.float32(0.1)
+def domain_update(sizes: Sizes) -> Iterator[Contest]:
+    shape, rate = (512, 512, 512 // sizes.shrink**2), np.float32(0.1)
     x = noise(shape, np.float32)
 
     def check(results: Sequence[Array]) -> None:
@@ -20,11 +21,11 @@ def domain_update(shrink: int) -> Iterator[Contest]:
                 want[1:-1, 1:-1] += rate * (np.asarray(around)[1:-1, 1:-1, 1] - 6 * want[1:-1, 1:-1])
             agree(results[0][:, :, z], want, 1e-6)
 
-    yield Contest("domain_update", [x, rate], [(shape, np.float32)], check, gpu=Side(copies=1.3))
+    yield Contest("domain_update", [x, rate], [(shape, np.float32)], check, gpu=Side(targets=[Target(1 / 1.3, COPY)]))
 
 
-def stages(shrink: int) -> Iterator[Contest]:
-    x = noise((8192 // shrink,) * 2, np.float32)
+def stages(sizes: Sizes) -> Iterator[Contest]:
+    x = noise((8192 // sizes.shrink,) * 2, np.float32)
     at = samples(len(x))
     forms: dict[str, tuple[tuple[int, ...], Callable[[Array], tuple[Array, Array]]]] = {
         "2 * x + 1": (x.shape, lambda y: (y[:, at], 2 * x[:, at] + 1)),

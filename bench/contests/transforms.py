@@ -2,16 +2,30 @@
 
 import ctypes as ct
 import functools
-import os
 import weakref
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from contest import Call, Check, Contest, Entry, Side, agree, bound, jax_peer, noise, package, samples
-from native_peers import native
+from contest import (
+    Call,
+    Check,
+    Contest,
+    Entry,
+    Peer,
+    Side,
+    Sizes,
+    agree,
+    bound,
+    fft_flops,
+    jax_peer,
+    noise,
+    package,
+    samples,
+)
+from native_peers import native, wisdom
+from result import Target
 from session import Array, Failed, Session
 
 
@@ -23,31 +37,40 @@ def _spectrum_columns(picture: Array, columns: Array, origin: int = 0) -> Array:
     return np.roll(np.fft.fft(np.roll(sums.astype(complex), -origin, 0), axis=0), origin, 0)
 
 
-def _plan(session: Session, name: str, *args: Any) -> ct.c_void_p:
-    function = getattr(native("fftw_2d", session.scratch), name)
+def _plan(session: Session, recipe: str, name: str, *args: Any) -> ct.c_void_p:
+    library = native(session, recipe)
+    function = getattr(library, name)
     function.restype = ct.c_void_p
-    folder = Path(os.environ.get("FFTW_WISDOM_FOLDER", session.build))
-    return ct.c_void_p(bound(function, *args, os.fsencode(folder / f"fftw_{name}.wisdom"))())  # type: ignore[arg-type]
+    with wisdom(session, recipe, library):
+        address = bound(function, *args)()
+    if not isinstance(address, int):
+        raise Failed("the plan could not be made")
+    return ct.c_void_p(address)
 
 
-def _bare_cufft(axes: int, check: Check, session: Session, args: list[Any], results: list[Any]) -> Entry:
-    library, (rows, columns), is_double = native("cufft_bare", session.scratch), args[0].shape, args[0].dtype == complex
-    handle = bound(library.plan, rows, *((columns, 1) if axes == 2 else (1, columns)), int(is_double))()
+def _on_cpu(peer: Callable[[str, Session, list[Any], list[Any]], Call]) -> Side:
+    peers: dict[str, Peer] = {"FFTW": functools.partial(peer, "fftw_2d"), "MKL": functools.partial(peer, "mkl_2d")}
+    return Side(peers, [Target(1, "FFTW")])
+
+
+def _bare_cufft(check: Check, session: Session, args: list[Any], results: list[Any]) -> Entry:
+    library = native(session, "cufft_bare")
+    handle = bound(library.plan, *args[0].shape)()
     if not isinstance(handle, int) or handle < 0:
         raise Failed("cuFFT could not make its plan")
-    call = bound(library.transform, handle, int(is_double), args[0], results[0])
+    call = bound(library.transform, handle, args[0], results[0])
     weakref.finalize(call, library.destroy, handle)
     return Entry(call, check=check)
 
 
-def centered_fft2(shrink: int) -> Iterator[Contest]:
-    n = 8192 // shrink
+def centered_fft2(sizes: Sizes) -> Iterator[Contest]:
+    n = 8192 // sizes.shrink
     picture, columns = noise((n, n), complex), samples(n)
     want = _spectrum_columns(picture, columns, n // 2)
 
-    def fftw(session: Session, args: list[Any], results: list[Array]) -> Call:
-        plan = _plan(session, "plan_doubles", results[0], n)
-        return bound(native("fftw_2d", session.scratch).centered_fft2, plan, args[0], results[0], n)
+    def fftw(recipe: str, session: Session, args: list[Any], results: list[Array]) -> Call:
+        plan = _plan(session, recipe, "plan_doubles", results[0], n)
+        return bound(native(session, recipe).centered_fft2, plan, args[0], results[0], n)
 
     def check(results: Sequence[Array]) -> None:
         agree(results[0][:, columns], want, 1e-12)
@@ -55,12 +78,12 @@ def centered_fft2(shrink: int) -> Iterator[Contest]:
     def unshifted(results: Sequence[Array]) -> None:
         agree(results[0][:, columns], _spectrum_columns(picture, columns), 1e-12)
 
-    on_gpu = Side({"cuFFT, no shifts": functools.partial(_bare_cufft, 2, unshifted)}, 1 / 1.1)
-    yield Contest("centered_fft2", [picture], [((n, n), complex)], check, Side({"FFTW": fftw}, 1), on_gpu)
+    on_gpu = Side({"cuFFT, no shifts": functools.partial(_bare_cufft, unshifted)}, [Target(1 / 1.1)])
+    yield Contest("centered_fft2", [picture], [((n, n), complex)], check, _on_cpu(fftw), on_gpu, flops=fft_flops(n * n))
 
 
-def centered_filter(shrink: int) -> Iterator[Contest]:
-    n, limit = 8192 // shrink, 0.1
+def centered_filter(sizes: Sizes) -> Iterator[Contest]:
+    n, limit = 8192 // sizes.shrink, 0.1
     picture, columns = noise((n, n), complex), samples(n)
     spectrum = package("scipy.fft").fft2(picture, workers=-1)
     radius2 = np.add.outer(*[np.fft.fftfreq(n) ** 2] * 2).T
@@ -76,44 +99,35 @@ def centered_filter(shrink: int) -> Iterator[Contest]:
         agree(results[0][:, columns], want, 1e-12)
         agree(results[1], np.array(passes), 0)
 
-    on_gpu = Side({"JAX": jax_peer("centered_filter", picture, limit)}, 1.7, arrays=3)
-    yield Contest("centered_filter", [picture, limit], [((n, n), complex), ((1, 1), float)], check, gpu=on_gpu)
+    jax = {"JAX": jax_peer("centered_filter", picture, limit)}
+    on_gpu = Side(jax, [Target(1.7)], most_extra_memory=0.5)
+    yield Contest(
+        "centered_filter",
+        [picture, limit],
+        [((n, n), complex), ((1, 1), float)],
+        check,
+        Side(jax),
+        on_gpu,
+        flops=2 * fft_flops(n * n),
+    )
 
 
-def magnitude_phase(shrink: int) -> Iterator[Contest]:
-    n = 4096 // shrink
+def magnitude_phase(sizes: Sizes) -> Iterator[Contest]:
+    n = 4096 // sizes.shrink
     picture, columns = noise((n, n), np.complex64), samples(n)
     want = _spectrum_columns(picture, columns)
 
-    def fftw(session: Session, args: list[Any], results: list[Array]) -> Call:
+    def fftw(recipe: str, session: Session, args: list[Any], results: list[Array]) -> Call:
         memory = [session.device.library.wrap(picture).copy_to(session.device) for _ in range(2)]  # on huge pages
         trial, spectrum = (ct.c_void_p(value.array.data) for value in memory)
-        plan = _plan(session, "plan_singles", trial, spectrum, n)
-        call = bound(native("fftw_2d", session.scratch).magnitude_phase, plan, args[0], spectrum, *results, n)
+        plan = _plan(session, recipe, "plan_singles", trial, spectrum, n)
+        call = bound(native(session, recipe).magnitude_phase, plan, args[0], spectrum, *results, n)
         return lambda: (call(), memory)
 
     def check(results: Sequence[Array]) -> None:
         agree(results[0][:, columns] * np.exp(1j * results[1][:, columns]), want, 1e-5)
 
-    on_gpu = Side({"JAX": jax_peer("magnitude_phase", picture)}, 1.6)
-    yield Contest("magnitude_phase", [picture], [((n, n), np.float32)] * 2, check, Side({"FFTW": fftw}, 1), on_gpu)
-
-
-def long_fft(shrink: int) -> Iterator[Contest]:
-    """A transform with nothing to fuse, which shows what the passes themselves are worth."""
-    for dtype, lengths in ((np.complex64, (1 << 15, 48000, 1 << 18, 10**6, 1 << 22)), (np.complex128, (1 << 20,))):
-        for length in lengths:
-            yield _line_contest(noise(((1 << 29) // np.dtype(dtype).itemsize // shrink**2,), dtype), length)
-
-
-def _line_contest(data: Array, length: int) -> Contest:
-    length = min(length, len(data))
-    x = data[: len(data) // length * length].reshape((length, -1), order="F")
-
-    def check(results: Sequence[Array]) -> None:
-        agree(results[0][:, [0, -1]], np.fft.fft(x[:, [0, -1]].astype(complex), axis=0), 20 * np.finfo(x.dtype).eps)
-
-    on_gpu = Side({"cuFFT": functools.partial(_bare_cufft, 1, check)})
-    return Contest(
-        f"fft {x.dtype}", [x], [(x.shape, x.dtype)], check, gpu=on_gpu, source="function y = f(x)\ny = fft(x);"
+    on_gpu = Side({"JAX": jax_peer("magnitude_phase", picture)}, [Target(1.6)])
+    yield Contest(
+        "magnitude_phase", [picture], [((n, n), np.float32)] * 2, check, _on_cpu(fftw), on_gpu, flops=fft_flops(n * n)
     )

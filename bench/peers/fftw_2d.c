@@ -1,5 +1,5 @@
 /* The CPU's peers for large transforms: threaded FFTW_MEASURE plans, with OpenMP loops around them. Matrices are
- * column-major, square, and of an even order. */
+ * column-major, square, and of an even order. MKL has the same interface, so these are its peers too. */
 #include <fftw3.h>
 #include <omp.h>
 #include <stddef.h>
@@ -9,22 +9,20 @@
 #pragma omp declare simd notinbranch
 __attribute__((const)) float atan2f(float y, float x);
 
-/* Planning overwrites `data`. It can take a minute, so what it learns is kept in the file `wisdom`. */
-fftw_plan plan_doubles(fftw_complex *data, size_t n, const char *wisdom) {
+/* Planning overwrites `data`. The number of threads is the whole process's, so it is put back for the other peers. */
+fftw_plan plan_doubles(fftw_complex *data, size_t n) {
     fftw_init_threads();
     fftw_plan_with_nthreads(omp_get_max_threads());
-    fftw_import_wisdom_from_filename(wisdom);
     fftw_plan plan = fftw_plan_dft_2d((int)n, (int)n, data, data, FFTW_FORWARD, FFTW_MEASURE);
-    fftw_export_wisdom_to_filename(wisdom);
+    fftw_plan_with_nthreads(1);
     return plan;
 }
 
-fftwf_plan plan_singles(fftwf_complex *from, fftwf_complex *to, size_t n, const char *wisdom) {
+fftwf_plan plan_singles(fftwf_complex *from, fftwf_complex *to, size_t n) {
     fftwf_init_threads();
     fftwf_plan_with_nthreads(omp_get_max_threads());
-    fftwf_import_wisdom_from_filename(wisdom);
     fftwf_plan plan = fftwf_plan_dft_2d((int)n, (int)n, from, to, FFTW_FORWARD, FFTW_MEASURE);
-    fftwf_export_wisdom_to_filename(wisdom);
+    fftwf_plan_with_nthreads(1);
     return plan;
 }
 

@@ -1,17 +1,7 @@
 /* The CPU's peers that need no library: the loops that a C programmer would write, under OpenMP. */
-#include <omp.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-
-void copy(const char *from, char *to, size_t bytes) {
-#pragma omp parallel
-    {
-        size_t thread = (size_t)omp_get_thread_num(), threads = (size_t)omp_get_num_threads();
-        size_t start = bytes * thread / threads, end = bytes * (thread + 1) / threads;
-        memcpy(to + start, from + start, end - start);
-    }
-}
 
 void warp_map(const uint8_t *restrict disparity, float *restrict map_x, float *restrict map_y, int16_t *restrict warped,
               size_t width, size_t height, double offset) {

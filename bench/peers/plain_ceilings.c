@@ -1,0 +1,36 @@
+/* What bounds all work on the CPU: a copy, and chains of multiply-adds in the widest vectors, on every thread. */
+#include <omp.h>
+#include <stddef.h>
+#include <string.h>
+
+int copy(const char *from, char *to, size_t bytes) {
+#pragma omp parallel
+    {
+        size_t thread = (size_t)omp_get_thread_num(), threads = (size_t)omp_get_num_threads();
+        size_t start = bytes * thread / threads, end = bytes * (thread + 1) / threads;
+        memcpy(to + start, from + start, end - start);
+    }
+    return 0;
+}
+
+enum { CHAINS = 12, ROUNDS = 1 << 20 };
+
+typedef double Vector __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
+
+/* Returns how many operations that was. A vector holds twice as many singles, and takes as long. */
+double multiply_add(size_t is_double) {
+    double operations = 0;
+#pragma omp parallel reduction(+ : operations)
+    {
+        volatile double factor = 0.999;
+        Vector values[CHAINS], by = factor + (Vector){0};
+        for (int k = 0; k < CHAINS; k++) values[k] = by * (double)k;
+        for (int round = 0; round < ROUNDS; round++)
+            for (int k = 0; k < CHAINS; k++) values[k] = values[k] * by + by;
+        for (int k = 1; k < CHAINS; k++) values[0] += values[k];
+        volatile Vector sink = values[0];
+        (void)sink;
+        operations += 2.0 * CHAINS * ROUNDS * sizeof(Vector) / (double)(is_double ? sizeof(double) : sizeof(float));
+    }
+    return operations;
+}

@@ -1,0 +1,87 @@
+/* VkFFT's transform of complex columns, or its convolution, which is one kernel. That wants a gain for every element
+ * of a batch, so a route may cut the batch into parts that share one table in the level 2 cache. */
+#define VKFFT_BACKEND 1
+#include "gpu_filter.cuh"
+
+#include <vkFFT.h>
+
+#include <algorithm>
+#include <iterator>
+
+constexpr struct {
+    const char *name;
+    size_t part_bytes;
+} ROUTES[] = {{"the whole batch", SIZE_MAX}, {"parts of 16 MiB", 16 << 20}};
+
+struct Filter {
+    FilterShape shape;
+    VkFFTApplication application;
+    bool is_planned;
+    CUdevice device;
+    uint64_t part, part_bytes;
+    void *x, *y, *gains;
+};
+
+const char *filter_route(const FilterShape *shape, int route) {
+    return size_t(route) < (shape->gain_count ? std::size(ROUTES) : 1) ? ROUTES[route].name : nullptr;
+}
+
+static cudaError_t repeat_gain(Filter *filter) {
+    size_t done = filter->shape.length * sizeof(Complex), bytes = filter->part_bytes;
+    cudaError_t error = cudaMalloc(&filter->gains, bytes);
+    char *gains = static_cast<char *>(filter->gains);
+    if (!error) error = cudaMemcpy(gains, filter->shape.gain, done, cudaMemcpyHostToDevice);
+    for (; !error && done < bytes; done *= 2)
+        error = cudaMemcpy(gains + done, gains, std::min(done, bytes - done), cudaMemcpyDeviceToDevice);
+    return error;
+}
+
+const char *filter_create(const FilterShape *shape, int route, Filter **out) {
+    Filter *filter = *out = new Filter{*shape};
+    size_t slice_bytes = shape->length * sizeof(Complex);
+    size_t parts = (slice_bytes * shape->count - 1) / ROUTES[route].part_bytes + 1;
+    filter->part = (shape->count + parts - 1) / parts;
+    filter->part_bytes = filter->part * slice_bytes;
+    cudaError_t error = cudaFree(nullptr); /* which gives this thread the context */
+    if (!error && shape->gain_count) error = repeat_gain(filter);
+    if (error) return problem(error);
+    if (cuCtxGetDevice(&filter->device)) return "there is no CUDA context";
+
+    VkFFTConfiguration plan = {};
+    plan.FFTdim = 1;
+    plan.size[0] = shape->length;
+    plan.numberBatches = filter->part;
+    plan.doublePrecision = IS_DOUBLE;
+    plan.device = &filter->device;
+    plan.isInputFormatted = 1;
+    plan.inputBuffer = &filter->x;
+    plan.buffer = &filter->y;
+    plan.bufferSize = plan.inputBufferSize = &filter->part_bytes;
+    plan.makeForwardPlanOnly = !shape->gain_count;
+    if (shape->gain_count) {
+        plan.performConvolution = 1;
+        plan.kernel = &filter->gains;
+        plan.kernelSize = &filter->part_bytes;
+    }
+    VkFFTResult result = initializeVkFFT(&filter->application, plan);
+    filter->is_planned = result == VKFFT_SUCCESS;
+    return filter->is_planned ? nullptr : getVkFFTErrorString(result);
+}
+
+/* The last part overlaps the one before it. */
+const char *filter_run(Filter *filter, void *x, void *y) {
+    for (size_t first = 0, count = filter->shape.count; first < count; first += filter->part) {
+        size_t offset = std::min<size_t>(first, count - filter->part) * filter->shape.length;
+        filter->x = static_cast<Complex *>(x) + offset;
+        filter->y = static_cast<Complex *>(y) + offset;
+        VkFFTLaunchParams launch = {};
+        if (VkFFTResult result = VkFFTAppend(&filter->application, -1, &launch)) return getVkFFTErrorString(result);
+    }
+    return finish();
+}
+
+void filter_destroy(Filter *filter) {
+    if (filter->is_planned) deleteVkFFT(&filter->application);
+    cudaFree(filter->gains);
+    delete filter;
+}
