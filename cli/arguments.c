@@ -1,15 +1,11 @@
 /* An argument is a number, a data file, or else a MATLAB expression. */
 #include "arguments.h"
 
-#include "io/formats.h"
-#include "io/raw.h"
+#include "io/inputs.h"
 #include "io/values.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define EXPRESSIONS_PATH "<arguments>"
 
@@ -22,45 +18,10 @@ static bool parse_number(const char *word, double *number) {
     return end != word && !*end;
 }
 
-/* Whether a word is shaped like a path, such as data/x.csv, which no expression without variables is. */
-static bool looks_like_file(const char *word) {
-    if (word[0] == '/' || strncmp(word, "./", 2) == 0 || strncmp(word, "../", 3) == 0) return true;
-    const char *dot = strrchr(word, '.');
-    if (!dot || strpbrk(word, "'\"()[]{}") || !isalpha((unsigned char)dot[1])) return false;
-    bool is_exponent = tolower((unsigned char)dot[1]) == 'e' && !isalpha((unsigned char)dot[2]);
-    return !is_exponent && strlen(dot + 1) >= 2 && strlen(dot + 1) <= 4;
-}
-
-static slf_status read_as(const FileFormat *format, const char *path, const char *variable, bool may_stay,
-                          slf_value **out, slf_diag *diag) {
-    slf_status status = format_require(format, diag);
-    return status ? status : (may_stay && format->open ? format->open : format->read)(path, variable, out, diag);
-}
-
-/* Reads file.ext, file.ext:variable or a raw file. Leaves *out NULL for a word that names no file. */
-static slf_status read_if_file(const char *word, bool may_stay, slf_value **out, slf_diag *diag) {
-    if (format_of(word)) return read_as(format_of(word), word, NULL, may_stay, out, diag);
-    const char *colon = strrchr(word, ':');
-    char *path = strndup(word, colon ? (size_t)(colon - word) : 0);
-    if (!path) return FAIL_MEMORY(diag);
-    const FileFormat *format = format_of(path);
-    bool is_raw = !format || format->read == raw_read;
-    slf_status status = is_raw ? raw_open(word, out, diag) : SLF_OK;
-    if (format && !status && !*out) status = read_as(format, path, colon + 1, may_stay, out, diag);
-    free(path);
-    if (status || *out || !looks_like_file(word)) return status;
-    if (access(word, F_OK) != 0) return FAIL_READ(diag, word, errno);
-    return FAIL(
-        diag, SLF_ERR_UNSUPPORTED,
-        "'%s' is not a .npy, .mat, PNG, JPEG or TIFF file; convert it or, if it is raw binary, give its class and "
-        "shape, as in %s:int16:4096xN",
-        word, word);
-}
-
 /* The host computes on small arguments itself, so those are read whatever the limit, for the same results. */
 static slf_status read_file(const char *word, bool may_stay, slf_value **out, slf_diag *diag) {
     enum { SMALL_ELEMENTS = 256 };
-    slf_status status = read_if_file(word, may_stay, out, diag);
+    slf_status status = inputs_read_word(word, may_stay, out, diag);
     const slf_array *array = slf_value_array(*out);
     if (!array || !array->device || (may_stay && count_elements(*out) > SMALL_ELEMENTS)) return status;
     slf_value *in_file = *out;

@@ -2,17 +2,19 @@
 #include "command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <iconv.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const Command *const commands[] = {&run_command,   &explain_command, &bench_command,  &tune_command,
                                           &check_command, &emit_command,    &devices_command};
 enum { COMMAND_COUNT = sizeof commands / sizeof(const Command *) };
 
 static const char arguments_help[] =
-    "An ARG is file.npy, file.mat:variable, a file.mat with one variable, a PNG, JPEG or TIFF picture,\n"
-    "a raw file with its class and shape such as capture.iq:complex-int16:4096xN, or a MATLAB expression\n"
-    "such as 0.1 or 'single(randn(4096,1000))'.\n";
+    "An ARG is a data file (.npy, .npz, .mat, Octave's text, CSV), with :name for one of its variables or columns;\n"
+    "a PNG, JPEG or TIFF picture; a raw file with its class and shape such as capture.iq:complex-int16:4096xN;\n"
+    "or a MATLAB expression such as 0.1 or 'single(randn(4096,1000))'.\n";
 
 static const char exit_help[] =
     "Exit codes: 1 the program or its data is wrong; 2 usage; 3 not supported, or an unknown function;\n"
@@ -98,7 +100,16 @@ static void replace_stray_bytes(char *text) {
     iconv_close(checker);
 }
 
+/* An output file would otherwise get the number of a stream that the parent has closed, and the text for it. */
+static void fill_closed_streams(void) {
+    int fd = -1;
+    do fd = open("/dev/null", O_RDONLY);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0) close(fd);
+}
+
 int main(int argc, char **argv) {
+    fill_closed_streams();
     if (argc < 2) {
         print_overview(stderr);
         return exit_code(SLF_ERR_USAGE);

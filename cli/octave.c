@@ -4,6 +4,7 @@
 #include "octave.h"
 
 #include "io/formats.h"
+#include "io/inputs.h"
 #include "io/signals.h"
 
 #include <ctype.h>
@@ -183,7 +184,7 @@ static slf_status run_script(const Work *work, slf_diag *diag) {
 }
 
 static slf_status read_outputs(const Work *work, slf_value **out, slf_diag *diag) {
-    slf_status status = format_of(".mat")->read(work->files[FILE_OUTPUTS], NULL, out, diag);
+    slf_status status = inputs_read_file(work->files[FILE_OUTPUTS], NULL, false, out, diag);
     if (status) add_note(diag, "that file held Octave's outputs, so nothing was compared");
     return status;
 }

@@ -27,7 +27,7 @@ const Command run_command = {
     .details =
         "Calls the function in F.m and stores its outputs. If anything fails, no output file is made or changed.\n"
         "With --frames, that holds for each frame.\n"
-        "Give -o one .mat file for all outputs, or one .npy, picture or .raw file for each.\n",
+        "Give -o one .mat or .npz file for all outputs, or one .npy, .csv, picture or .raw file for each.\n",
     .options = ALLOW(OUTPUT) | ALLOW(MEMORY) | ALLOW(FRAMES) | CALL_OPTIONS,
     .execute = run,
 };

@@ -3,7 +3,7 @@
 #include "tuning_store.h"
 
 #include "hash.h"
-#include "io/signals.h"
+#include "io/outputs.h"
 #include "io/values.h"
 
 #include <errno.h>
@@ -90,16 +90,15 @@ static bool skip(const char **text, const char *expected) {
 }
 
 /* Lines after the schedule are for people, and for later versions. */
-static slf_status parse(const Entry *entry, const char *text, Schedule *out, slf_diag *diag) {
+slf_status tuning_parse(const char *path, const char *call, const char *text, Schedule *out, slf_diag *diag) {
     bool is_current = skip(&text, HEADING);
     if (!is_current && skip(&text, FORMAT_NAME))
         return FAIL(diag, SLF_ERR_UNSUPPORTED,
-                    "'%s' is in a format that this slicefuse does not know; use a newer one, or run tune again",
-                    entry->path);
-    bool is_sound = is_current && skip(&text, entry->call) && skip(&text, SCHEDULE_LABEL);
+                    "'%s' is in a format that this slicefuse does not know; use a newer one, or run tune again", path);
+    bool is_sound = is_current && skip(&text, call) && skip(&text, SCHEDULE_LABEL);
     size_t length = strspn(text, SCHEDULE_CHARACTERS);
     if (!is_sound || text[length] != '\n' || length >= sizeof out->text)
-        return FAIL(diag, SLF_ERR_SOURCE, "'%s' is damaged; delete it, or run tune again", entry->path);
+        return FAIL(diag, SLF_ERR_SOURCE, "'%s' is damaged; delete it, or run tune again", path);
     if (!skip(&text, DEFAULT_NAME "\n")) snprintf(out->text, sizeof out->text, "%.*s", (int)length, text);
     return SLF_OK;
 }
@@ -113,7 +112,7 @@ static slf_status read_entry(const Entry *entry, Tuning *out, slf_diag *diag) {
     char *text = calloc(room + 1, 1);
     slf_status status = text ? SLF_OK : FAIL_MEMORY(diag);
     if (!status && fread(text, 1, room, file) < room && ferror(file)) status = FAIL_READ(diag, entry->path, errno);
-    if (!status) status = parse(entry, text, &out->schedule, diag);
+    if (!status) status = tuning_parse(entry->path, entry->call, text, &out->schedule, diag);
     free(text);
     fclose(file);
     return status;
@@ -145,18 +144,6 @@ slf_status tuning_prepare(const Job *job, char path[PATH_MAX], slf_diag *diag) {
     return access(entry.folder, W_OK | X_OK) == 0 ? SLF_OK : FAIL_WRITE(diag, entry.folder, errno);
 }
 
-static slf_status replace_file(const Entry *entry, const char *text, slf_diag *diag) {
-    char temporary[PATH_MAX + sizeof ".XXXXXX"];
-    snprintf(temporary, sizeof temporary, "%s.XXXXXX", entry->path);
-    int descriptor = mkstemp(temporary);
-    if (descriptor < 0) return FAIL_WRITE(diag, entry->path, errno);
-    int error = dprintf(descriptor, "%s", text) < 0 || fsync(descriptor) != 0 ? errno : 0;
-    if (close(descriptor) != 0 && !error) error = errno;
-    if (!error && rename(temporary, entry->path) != 0) error = errno;
-    if (error) unlink(temporary);
-    return error ? FAIL_WRITE(diag, entry->path, error) : SLF_OK;
-}
-
 slf_status tuning_save(const Job *job, const Schedule *schedule, double default_ms, double tuned_ms, slf_diag *diag) {
     Entry entry;
     char *text = NULL;
@@ -166,9 +153,7 @@ slf_status tuning_save(const Job *job, const Schedule *schedule, double default_
         text = NULL;
         status = FAIL_MEMORY(diag);
     }
-    signals_hold();
-    if (!status) status = replace_file(&entry, text, diag);
-    signals_release();
+    if (!status) status = outputs_write_texts((const char *[]){entry.path}, (const char *[]){text}, 1, diag);
     free(text);
     free(entry.call);
     return status;

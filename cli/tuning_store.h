@@ -21,6 +21,8 @@ typedef struct {
 } Tuning;
 
 slf_status tuning_find(const Job *job, Tuning *out, slf_diag *diag);
+/* Finds the schedule in the text of a file, whose lines for the call must be `call`. Zero *out first. */
+slf_status tuning_parse(const char *path, const char *call, const char *text, Schedule *out, slf_diag *diag);
 
 /* Makes the folder, and gives the path of the call's file. */
 slf_status tuning_prepare(const Job *job, char path[PATH_MAX], slf_diag *diag);

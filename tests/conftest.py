@@ -31,9 +31,9 @@ def has_matio() -> bool:
         not in command(
             "run",
             ROOT / "examples/row_filter/row_filter.m",
-            "absent.mat",
+            "absent.npy",
             "-o",
-            "y.npy",
+            "y.mat",
             "--device=reference",
             cwd=BUILD,
         ).stderr

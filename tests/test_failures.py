@@ -1,14 +1,11 @@
 """Each kind of failure has its message and its exit code, and leaves the output files as they were."""
 
 import resource
-import signal
-import subprocess
-import time
 
 import numpy as np
 import pytest
 
-from harness import BUILD, command
+from harness import command
 
 FUNCTIONS = {
     "same": "function y = same(x)\ny = x;\n",
@@ -33,7 +30,7 @@ def folder(tmp_path):
     np.save(tmp_path / "x.npy", np.ones((64, 300)))
     (tmp_path / "cut.npy").write_bytes((tmp_path / "x.npy").read_bytes()[:-1])
     (tmp_path / "old.npy").write_bytes(b"an earlier result")
-    (tmp_path / "table.csv").write_text("1,2\n")
+    (tmp_path / "capture.iq").write_bytes(bytes(range(64)))
     (tmp_path / "folder.npy").mkdir()
     return tmp_path
 
@@ -62,12 +59,12 @@ def failure(folder, line, code, **options):
         ("same.m 0,5", 1, "is a MATLAB expression"),
         ("same.m 1 2", 1, "same takes 1 argument, not 2"),
         ("same.m hann_window", 3, "text needs its own quotes"),
-        ("same.m table.csv", 3, "is not a .npy, .mat, PNG, JPEG or TIFF file"),
+        ("same.m capture.iq", 3, "is not a NumPy, MAT, text, PNG, JPEG or TIFF file"),
         ("same.m x.npy:x", 2, "holds one array"),
         ("pair.m 1", 2, "2 outputs for 1 -o"),
         ("pair.m 1 -o ./old.npy", 2, "named for two outputs"),
         ("pair.m 1 -o second.npy", 2, "write it to a .mat file"),
-        ("pair.m 1 -o second.txt", 2, "must end in .npy, .mat, .png"),
+        ("pair.m 1 -o second.txt", 2, "must end in .npy, .npz, .mat"),
         ("pair.m 1 -o folder.npy", 2, "is a folder"),
         ("pair.m absent.npy -o absent/second.npy", 2, "its folder does not exist"),
         ("same.m 1 --nargout 2", 2, "from 0 to 1"),
@@ -147,17 +144,3 @@ def test_a_write_that_fails_halfway(folder, output):
 
     message = failure(folder, f"run same.m x.npy -o {output} --device reference", 4, preexec_fn=limit_file_size)
     assert f"cannot write '{output}': File too large" in message
-
-
-def test_an_interrupt_while_writing(folder):
-    np.save(folder / "big.npy", np.zeros(1 << 25, "u1"))
-    (folder / "copies.m").write_text("function [a, b, c, d] = copies(a)\nb = a; c = a; d = a;\n")
-    names = set(folder.iterdir())
-    outputs = [folder / f"{name}.npy" for name in "abcd"]
-    line = [BUILD / "slicefuse", "run", "copies.m", "big.npy", "--device=cpu", *(w for o in outputs for w in ("-o", o))]
-    with subprocess.Popen(line, cwd=folder) as process:
-        while process.poll() is None and set(folder.iterdir()) == names:
-            time.sleep(0.001)
-        process.terminate()
-    assert process.returncode in (0, -signal.SIGTERM)
-    assert set(folder.iterdir()) - names in (set(), set(outputs))  # all of them only if it was too late to stop

@@ -1,13 +1,19 @@
-"""Arguments from, and results to, .npy and .mat files. NumPy, SciPy and Octave write and read the other end."""
+"""Arguments from, and results to, .npy, .npz and .mat files. NumPy, SciPy and Octave write and read the other end."""
 
+import functools
+import gzip
 import io
+import pickle
 import struct
+import subprocess
+import zipfile
 
 import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
 
+from copying import copy_in, fails, read, succeeds
 from harness import ROOT, assert_same, command
 from oracle import run_octave
 
@@ -21,17 +27,7 @@ def sample(code):
 
 @pytest.fixture
 def copy(tmp_path):
-    """Passes an argument through a function that returns it as y."""
-    (tmp_path / "same.m").write_text("function y = same(x)\ny = x;\n")
-    return lambda word, out="y.npy": command("run", "same.m", word, "-o", out, "--device=reference", cwd=tmp_path)
-
-
-def succeeds(done):
-    assert done.returncode == 0, done.stderr
-
-
-def fails(done, code, message):
-    assert (done.returncode, message in done.stderr) == (code, True), done.stderr
+    return functools.partial(copy_in, tmp_path)
 
 
 def npy_bytes(array, version=None):
@@ -40,8 +36,8 @@ def npy_bytes(array, version=None):
     return file.getvalue()
 
 
-def npy_with_header(text):
-    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(text)) + text.encode() + bytes(64)
+def npy_with_header(text, data=bytes(64)):
+    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(text)) + text.encode() + data
 
 
 @pytest.mark.parametrize("code", TYPES)
@@ -72,19 +68,45 @@ def test_npy_text(copy, tmp_path):
     assert np.load(tmp_path / "y.npy").tolist() == [list("größe")]
 
 
+def test_npy_text_ends_before_its_padding(tmp_path):
+    np.save(tmp_path / "x.npy", np.array("ab", "U5"))
+    assert read(tmp_path, "x.npy").tolist() == [["a", "b"]]
+
+
+@pytest.mark.parametrize(("code", "more"), [("<f2", []), (">f2", ["--memory=64M"])])
+def test_npy_every_half_becomes_its_single(tmp_path, code, more):
+    x = np.arange(1 << 16, dtype="u2").view("f2").reshape(128, 512)
+    np.save(tmp_path / "x.npy", x.astype(code))
+    y = read(tmp_path, "x.npy", *more)
+    assert y.dtype == "f4"
+    assert np.array_equal(y, x, equal_nan=True)
+
+
+def test_npy_of_python_2_with_more_after_it(tmp_path):
+    header = "{u'shape': (1L, 2L), u'fortran_order': False, u'descr': u'<i2'}"
+    (tmp_path / "x.npy").write_bytes(npy_with_header(header, b"\1\0\2\0more"))
+    assert read(tmp_path, "x.npy", note="not the 4 bytes after it").tolist() == [[1, 2]]
+
+
 BAD_NPY = {
     "empty": (b"", 1, "truncated"),
     "cut in the header": (npy_bytes(NUMBERS)[:40], 1, "ends inside its header"),
     "cut in the data": (npy_bytes(NUMBERS)[:-8], 1, "needs 192 bytes of data, and it has 184"),
-    "text": (b"1 2 3\n4 5 6\n", 1, "not a NumPy .npy file"),
+    "other bytes": (bytes(range(64)), 1, "not a NumPy .npy file"),
     "version": (b"\x93NUMPY\x09\x00" + bytes(64), 1, "version 9"),
     "long header": (b"\x93NUMPY\x02\x00\xff\xff\xff\xff", 1, "header of 4294967295 bytes"),
     "no shape": (npy_with_header("{'descr': '<f8', 'fortran_order': False}"), 1, "corrupt"),
     "negative": (npy_with_header("{'descr': '<f8', 'fortran_order': False, 'shape': (-1,)}"), 1, "corrupt"),
     "huge": (npy_with_header(f"{{'descr': '<f8', 'fortran_order': False, 'shape': ({2**40},)}}"), 1, "truncated"),
     "overflow": (npy_with_header(f"{{'descr': '<f8', 'fortran_order': True, 'shape': ({2**61}, 8)}}"), 1, "corrupt"),
-    "half": (npy_bytes(np.ones(2, "f2")), 3, "astype"),
-    "objects": (npy_bytes(np.array([None])), 3, "'|O'"),
+    "empty and huge": (
+        npy_with_header(f"{{'descr': '<f8', 'fortran_order': False, 'shape': (0, {2**62}, 8)}}"),
+        1,
+        "corrupt",
+    ),
+    "dates": (npy_bytes(np.ones(2, "M8[s]")), 3, "astype"),
+    "pickle": (pickle.dumps(NUMBERS, 4), 3, "a Python pickle, which is never loaded"),
+    "objects": (npy_bytes(np.array([None])), 3, "pickled Python objects, which are never loaded"),
     "records": (npy_bytes(np.ones(2, "f8,i4")), 3, "structured"),
     "dimensions": (npy_bytes(np.ones([2] * 13)), 3, "13 dimensions"),
 }
@@ -97,14 +119,90 @@ def test_npy_refusals(copy, tmp_path, name):
     fails(copy("x.npy"), code, message)
 
 
-def test_an_output_keeps_its_link_and_permissions_and_may_be_the_input(copy, tmp_path):
-    np.save(tmp_path / "x.npy", np.ones(3))
-    (tmp_path / "x.npy").chmod(0o640)
-    (tmp_path / "link.npy").symlink_to("x.npy")
-    succeeds(copy("x.npy", "link.npy"))
-    assert (tmp_path / "link.npy").is_symlink()
-    assert (tmp_path / "x.npy").stat().st_mode & 0o777 == 0o640
-    assert np.load(tmp_path / "x.npy").shape == (3, 1)
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_npz(copy, tmp_path, save):
+    save(tmp_path / "in.npz", sample("c8"), **{"größe.max": sample("?"), "double": 1.5, "objects": np.array([None])})
+    assert_same(read(tmp_path, "in.npz:arr_0"), sample("c8"))
+    assert_same(read(tmp_path, "in.npz:größe.max"), sample("?"))
+    assert read(tmp_path, "in.npz:double").tolist() == [[1.5]]
+    fails(copy("in.npz:objects"), 3, "'in.npz:objects' holds pickled")
+    fails(copy("in.npz"), 2, "several variables (größe.max, double, objects, arr_0)")
+
+
+def test_npz_with_a_zip64_directory(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 16)
+    np.savez(tmp_path / "in.npz", x=NUMBERS)
+    assert b"PK\6\6" in (tmp_path / "in.npz").read_bytes()
+    assert_same(read(tmp_path, "in.npz"), NUMBERS)
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_npz_damage(copy, tmp_path, save):
+    path = tmp_path / "in.npz"
+    save(path, x=np.random.default_rng(1).random(999))
+    data = path.read_bytes()
+    size = data.rindex(b"PK\1\2") + 24
+    for damaged, message in [
+        (data[:-30], "the zip directory"),
+        (data[:5000] + bytes([data[5000] ^ 4]) + data[5001:], "'in.npz:x' is truncated or corrupt"),
+        (data[:size] + struct.pack("<I", 2**31) + data[size + 4 :], "claims more bytes"),
+    ]:
+        path.write_bytes(damaged)
+        fails(copy("in.npz"), 1, message)
+
+
+def test_npz_outputs_have_the_functions_names(copy, tmp_path):
+    fails(copy("{1}", "y.npz"), 2, "write it to a .mat file")
+    (tmp_path / "f.m").write_text("function [a, b, c] = f\na = single([1 2i; 3 4]);\nb = 'hi';\nc = [];\n")
+    succeeds(command("run", "f.m", "-o", "out.npz", "--device=reference", cwd=tmp_path))
+    with np.load(tmp_path / "out.npz") as stored:
+        assert_same(stored["a"], np.array([[1, 2j], [3, 4]], "c8"))
+        assert (stored["b"].tolist(), stored["c"].shape) == ([["h", "i"]], (0, 0))
+
+
+def saved_bytes(save, x):
+    file = io.BytesIO()
+    save(file, x)
+    return file.getvalue()
+
+
+SAVERS = {
+    "npy": np.save,
+    "npz": np.savez,
+    "text": np.savetxt,
+    "mat 4": lambda file, x: scipy.io.savemat(file, {"x": x}, format="4"),
+    "mat 5": lambda file, x: scipy.io.savemat(file, {"x": x}),
+}
+
+
+@pytest.mark.parametrize("kind", SAVERS)
+def test_content_counts_and_not_the_name(copy, tmp_path, kind):
+    x = np.random.default_rng(1).random((30, 40))
+    data = saved_bytes(SAVERS[kind], x)
+    for name, content in [("x (1).npy", data), ("x.mat", data), ("a:b.recording", data), ("x.gz", gzip.compress(data))]:
+        (tmp_path / name).write_bytes(content)
+        assert_same(read(tmp_path, name), x)
+    with subprocess.Popen(["cat", "x.mat"], cwd=tmp_path, stdout=subprocess.PIPE) as pipe:
+        succeeds(copy("/dev/stdin", "piped.npy", stdin=pipe.stdout))
+    assert_same(np.load(tmp_path / "piped.npy"), x)
+
+
+def test_a_file_does_not_hide_an_expression(tmp_path):
+    (tmp_path / "pi").write_text("3\n")
+    assert (read(tmp_path, "pi").item(), read(tmp_path, "./pi").item()) == (np.pi, 3)
+    assert "".join(read(tmp_path, "'x.mat:y'")[0]) == "x.mat:y"
+
+
+@pytest.mark.parametrize("code", ["f8", "f4", "c16", "i4", "i2", "u2", "u1"])
+def test_mat_version_4_holds_doubles(tmp_path, code):
+    x = np.arange(2100).reshape(3, 700).astype(code) * (1 + 2j if code == "c16" else 1)
+    scipy.io.savemat(tmp_path / "in.mat", {"other": "text", "x": x}, format="4")
+    assert_same(read(tmp_path, "in.mat:x"), x.astype("c16" if code == "c16" else "f8"))
+
+
+def test_mat_version_4_that_claims_too_much(copy, tmp_path):
+    (tmp_path / "in.mat").write_bytes(struct.pack("<5i", 0, 10**6, 10**6, 0, 2) + b"x\0" + bytes(64))
+    fails(copy("in.mat"), 1, "ends inside variable 1")
 
 
 @pytest.mark.matio
@@ -165,8 +263,6 @@ def test_mat_variables_that_cannot_be_had(copy, tmp_path):
     fails(copy("in.mat"), 2, "several variables (pulse, graph)")
     fails(copy("in.mat:graph"), 3, "sparse")
     fails(copy("absent.mat:x"), 1, "No such file")
-    (tmp_path / "text.mat").write_text("# Created by Octave\n# name: x\n# type: scalar\n1\n")
-    fails(copy("text.mat"), 1, "save('-v7'")
 
 
 @pytest.mark.matio

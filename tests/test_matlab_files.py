@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import scipy.io
 
-from harness import command
+from copying import copy_in
 
 pytestmark = pytest.mark.matio
 
@@ -35,15 +35,11 @@ def loaded(path, name):
 
 @pytest.fixture
 def copy(tmp_path):
-    (tmp_path / "same.m").write_text("function y = same(x)\ny = x;\n")
-    return lambda word: command("run", "same.m", word, "-o", "y.mat", "--device=reference", cwd=tmp_path)
+    return lambda word: copy_in(tmp_path, word, "y.mat")
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_file_from_matlab(copy, tmp_path, path):
-    if scipy.io.matlab.matfile_version(path)[0] == 0:
-        assert "is not a MAT file of version 5 to 7.3" in copy(path).stderr
-        return
     # SciPy does not read version 7.3, but has the same variable in version 7.
     twin = FOLDER / path.name.replace("hdf5", "double")
     names = [name for name, *_ in scipy.io.whosmat(twin) if not name.startswith("__")]

@@ -233,6 +233,8 @@ def test_parts_that_do_not_exist(copy, tmp_path):
     fails(copy("a.tif:5"), 1, "has no page 5; its pages are 1 to 4")
     fails(copy("a.tif:volume"), 1, "is not grey")
     fails(copy("a.tif:x"), 2, "a page's number")
+    for name in ("a.png", "a.jpg"):
+        assert copy(np.zeros((2, 2), "u1"), name).returncode == 0
     fails(copy("a.png:x"), 2, ":map or :alpha")
     fails(copy("a.jpg:map"), 2, "holds one picture")
 

@@ -81,16 +81,14 @@ static slf_status decode(Codec *codec, const char *path, slf_value **out, slf_di
     return raster_to_array(&codec->raster, 0, codec->raster.channels, out, diag);
 }
 
-slf_status jpeg_file_read(const char *path, const char *variable, slf_value **out, slf_diag *diag) {
-    *out = NULL;
+slf_status jpeg_file_read(const Input *input, slf_value **out, slf_diag *diag) {
+    const char *path = input->path, *variable = input->variable;
     if (variable)
         return FAIL(diag, SLF_ERR_USAGE, "a JPEG file holds one picture; leave ':%s' off '%s'", variable, path);
-    Codec codec = {.file = fopen(path, "rb")};
-    if (!codec.file) return FAIL_READ(diag, path, errno);
+    Codec codec = {.file = input->file};
     slf_status status = decode(&codec, path, out, diag);
     libjpeg.jpeg_destroy(&codec.as.common);
     slf_value_free(codec.raster.storage);
-    fclose(codec.file);
     return status;
 }
 

@@ -14,7 +14,8 @@
 // clang-format off
 #define MATIO_FUNCTIONS(X)                                                                 \
     X(Mat_LogInitFunc) X(Mat_Open) X(Mat_CreateVer) X(Mat_Close)                           \
-    X(Mat_VarReadNextInfo) X(Mat_VarRead) X(Mat_VarWrite) X(Mat_VarFree) X(Mat_VarCreate)  \
+    X(Mat_VarReadNextInfo) X(Mat_VarReadNext) X(Mat_VarRead) \
+    X(Mat_VarWrite) X(Mat_VarFree) X(Mat_VarCreate)  \
     X(Mat_VarCreateStruct) X(Mat_VarGetNumberOfFields) X(Mat_VarGetStructFieldnames)       \
     X(inflateInit_) X(inflate) X(inflateEnd)
 // clang-format on
@@ -35,8 +36,5 @@ typedef struct {
     enum matio_types stored_type;
 } MatClass;
 extern const MatClass mat_classes[SLF_CHAR + 1];
-
-/* Cells and structs inside each other. */
-enum { MAT_MAX_DEPTH = 100 };
 
 #endif

@@ -3,31 +3,27 @@
 #include "io/mat_verify.h"
 #include "io/values.h"
 
+#include <errno.h>
+
 typedef struct {
-    const char *path;
-    char name[256]; /* of the variable */
+    Choice choice;
     slf_diag *diag;
 } Origin;
 
 static slf_status fail_corrupt(const Origin *origin, const char *reason) {
-    return FAIL(origin->diag, SLF_ERR_SOURCE, "'%s' is truncated or corrupt (%s); copy or save it again", origin->path,
-                reason ? reason : "its sizes and its data disagree");
+    return FAIL(origin->diag, SLF_ERR_SOURCE, "'%s' is truncated or corrupt (%s); copy or save it again",
+                origin->choice.input->path, reason ? reason : "its sizes and its data disagree");
 }
 
 static slf_status fail_unsupported(const Origin *origin, const char *what) {
-    return FAIL(origin->diag, SLF_ERR_UNSUPPORTED,
-                "'%s' in '%s' holds %s; save full arrays, characters, structs and cells instead", origin->name,
-                origin->path, what);
+    return FAIL_HOLDS(origin->diag, &origin->choice, what);
 }
 
 /* UTF-8 has no fixed width, so only the decoded text can be compared with the variable's shape. */
 static slf_status decode_characters(const Origin *origin, const matvar_t *var, slf_value **value) {
-    char *text = strndup(var->data, var->nbytes);
-    if (!text) return FAIL_MEMORY(origin->diag);
     slf_value *row = NULL;
-    slf_status status = slf_chars_new(text, &row, origin->diag);
-    free(text);
-    if (status) return status;
+    slf_status status = characters_from_utf8(var->data, var->nbytes, &row, origin->diag);
+    if (status) return status == SLF_ERR_USAGE ? fail_corrupt(origin, "its text is not UTF-8") : status;
     size_t count = count_elements(*value);
     if (var->rank == 2 && var->dims[0] == 1) {
         slf_value_free(*value);
@@ -40,12 +36,6 @@ static slf_status decode_characters(const Origin *origin, const matvar_t *var, s
         status = fail_unsupported(origin, "rows of text whose characters differ in width");
     slf_value_free(row);
     return status;
-}
-
-static bool is_ascii(const unsigned char *bytes, size_t count) {
-    for (size_t k = 0; k < count; k++)
-        if (bytes[k] > 0x7F) return false;
-    return true;
 }
 
 static slf_status fill_characters(const Origin *origin, const matvar_t *var, slf_value **value) {
@@ -82,11 +72,11 @@ static slf_status convert_array(const Origin *origin, const matvar_t *var, slf_a
     int found = 0;
     while (found <= SLF_CHAR && mat_classes[found].stored_class != var->class_type) found++;
     if (found > SLF_CHAR)
-        return fail_unsupported(origin, var->class_type == MAT_C_SPARSE ? "a sparse matrix"
-                                                                        : "an object, a string or a function handle");
+        return fail_unsupported(origin, var->class_type == MAT_C_SPARSE ? HOLDS_SPARSE : HOLDS_OBJECT);
     shape.element_class = var->isLogical ? SLF_LOGICAL : (slf_class)found;
     shape.is_complex = var->isComplex != 0;
     slf_status status = slf_array_new(&shape, out, origin->diag);
+    if (status == SLF_ERR_USAGE) return fail_corrupt(origin, "it has complex logicals or characters");
     if (status || count_elements(*out) == 0) return status;
     if (!var->data) return fail_corrupt(origin, matio_take_error());
     return found == SLF_CHAR ? fill_characters(origin, var, out) : fill_numbers(origin, var, *out);
@@ -123,8 +113,8 @@ static slf_status convert_container(const Origin *origin, matvar_t *var, const s
 }
 
 static slf_status convert(const Origin *origin, matvar_t *var, int depth, slf_value **out) {
-    if (depth > MAT_MAX_DEPTH) return fail_unsupported(origin, "cells or structs nested too deeply");
-    if (var->rank > SLF_MAX_DIMS) return fail_unsupported(origin, "an array of too many dimensions");
+    if (depth > MAX_DATA_DEPTH) return fail_unsupported(origin, HOLDS_DEEP);
+    if (var->rank > SLF_MAX_DIMS) return fail_unsupported(origin, HOLDS_DIMENSIONS);
     slf_array shape = {.ndims = var->dims ? var->rank : 0};
     for (int d = 0; d < shape.ndims; d++) shape.dims[d] = (int64_t)var->dims[d];
     bool is_container = var->class_type == MAT_C_CELL || var->class_type == MAT_C_STRUCT;
@@ -137,57 +127,83 @@ static slf_status convert(const Origin *origin, matvar_t *var, int depth, slf_va
     return status;
 }
 
-/* Finds `variable`, or the only one if that is NULL, and sets the origin's name. */
-static slf_status find_variable(mat_t *file, Origin *origin, const char *variable, size_t *position) {
-    char present[1024] = "";
-    size_t count = 0;
-    matvar_t *var = NULL;
-    for (size_t k = 0; (var = matio.Mat_VarReadNextInfo(file)) != NULL; k++) {
-        if (var->name && var->name[0]) { /* MATLAB keeps its objects' data in a nameless variable */
-            size_t used = strlen(present);
-            snprintf(present + used, sizeof present - used, "%s%s", count++ ? ", " : "", var->name);
-            snprintf(origin->name, sizeof origin->name, "%s", var->name);
-            *position = k;
-        }
-        matio.Mat_VarFree(var);
-        if (variable && strcmp(origin->name, variable) == 0) return SLF_OK;
-    }
-    if (matio_take_error()) return fail_corrupt(origin, "its variables cannot be listed");
-    if (count == 0) return FAIL(origin->diag, SLF_ERR_SOURCE, "'%s' has no variables; save it again", origin->path);
-    if (variable)
-        return FAIL(origin->diag, SLF_ERR_SOURCE, "'%s' has no variable '%s'; it has %s", origin->path, variable,
-                    present);
-    if (count == 1) return SLF_OK;
-    return FAIL(origin->diag, SLF_ERR_USAGE, "'%s' has several variables (%s); name one, as in %s:%s", origin->path,
-                present, origin->path, origin->name);
-}
-
-static slf_status read_variable(mat_t *file, Origin *origin, const char *variable, slf_value **out) {
-    size_t position = 0;
-    slf_status status = find_variable(file, origin, variable, &position);
-    if (!status) status = mat_verify_variable(origin->path, position, origin->diag);
-    if (status) return status;
-    matio_take_error(); /* about other variables */
-    matvar_t *var = matio.Mat_VarRead(file, origin->name);
+/* Frees the variable, which is NULL if matio could not read it. */
+static slf_status take_variable(const Origin *origin, matvar_t *var, slf_value **out) {
     if (!var) return fail_corrupt(origin, matio_take_error());
-    status = convert(origin, var, 0, out);
+    slf_status status = convert(origin, var, 0, out);
     matio.Mat_VarFree(var);
-    const char *reason = status ? NULL : matio_take_error();
-    if (!reason) return status;
-    slf_value_free(*out);
-    *out = NULL;
-    return fail_corrupt(origin, reason);
+    const char *reason = matio_take_error();
+    return !status && reason ? fail_corrupt(origin, reason) : status;
 }
 
-slf_status mat_read(const char *path, const char *variable, slf_value **out, slf_diag *diag) {
-    *out = NULL;
-    slf_status status = mat_verify_layout(path, diag);
-    if (status) return status;
-    Origin origin = {.path = path, .diag = diag};
-    pthread_mutex_lock(&matio_lock);
-    mat_t *file = matio.Mat_Open(path, MAT_ACC_RDONLY);
-    status = file ? read_variable(file, &origin, variable, out) : fail_corrupt(&origin, matio_take_error());
+/* ---- Version 7.3, which HDF5 checks ---- */
+
+static slf_status choose_variable(mat_t *file, Origin *origin) {
+    const char *wanted = origin->choice.input->variable;
+    for (matvar_t *var = NULL; !(wanted && origin->choice.is_found) && (var = matio.Mat_VarReadNextInfo(file));) {
+        if (var->name && var->name[0]) choice_offer(&origin->choice, var->name, strlen(var->name));
+        matio.Mat_VarFree(var);
+    }
+    if (matio_take_error() && !(wanted && origin->choice.is_found))
+        return fail_corrupt(origin, "its variables cannot be listed");
+    return choice_settle(&origin->choice, origin->diag);
+}
+
+static slf_status read_version_7_3(Origin *origin, slf_value **out) {
+    const Input *input = origin->choice.input;
+    if (input->location != input->path)
+        return FAIL(origin->diag, SLF_ERR_UNSUPPORTED,
+                    "'%s' is a MAT file of version 7.3, which HDF5 cannot read from a pipe or from gzip; put it in a "
+                    "plain file first",
+                    input->path);
+    mat_t *file = matio.Mat_Open(input->location, MAT_ACC_RDONLY);
+    if (!file) return fail_corrupt(origin, matio_take_error());
+    slf_status status = choose_variable(file, origin);
+    const char *name = input->variable ? input->variable : origin->choice.name.text;
+    if (!status) status = take_variable(origin, matio.Mat_VarRead(file, name), out);
+    matio.Mat_Close(file);
+    return status;
+}
+
+/* ---- Versions 5 to 7 ---- */
+
+static matvar_t *read_first_variable(const char *location) {
+    mat_t *file = matio.Mat_Open(location, MAT_ACC_RDONLY);
+    matvar_t *var = file ? matio.Mat_VarReadNext(file) : NULL;
     if (file) matio.Mat_Close(file);
+    return var;
+}
+
+static slf_status append_part(FILE *copy, const Input *input, MatPart part, slf_diag *diag) {
+    if (fseeko(input->file, part.start, SEEK_SET) != 0) return FAIL_READ(diag, input->path, errno);
+    return memory_file_append(copy, input, part.bytes, diag);
+}
+
+/* matio parses every variable on its way, and trusts them. So it is given a file that starts with the verified one. */
+static slf_status read_version_5(Origin *origin, slf_value **out) {
+    const Input *input = origin->choice.input;
+    MatPart part;
+    slf_status status = mat_find_variable(&origin->choice, &part, origin->diag);
+    if (status) return status;
+    if (part.start == MAT_HEADER_BYTES) return take_variable(origin, read_first_variable(input->location), out);
+    char location[LOCATION_BYTES];
+    FILE *copy = memory_file_create(location);
+    if (!copy) return FAIL_HOLDING(origin->diag, input);
+    status = append_part(copy, input, (MatPart){0, MAT_HEADER_BYTES}, origin->diag);
+    if (!status) status = append_part(copy, input, part, origin->diag);
+    matvar_t *var = status ? NULL : read_first_variable(location);
+    fclose(copy);
+    return status ? status : take_variable(origin, var, out);
+}
+
+slf_status mat_read(const Input *input, slf_value **out, slf_diag *diag) {
+    bool is_hdf5 = false;
+    slf_status status = mat_verify_header(input, &is_hdf5, diag);
+    if (status) return status;
+    Origin origin = {.choice.input = input, .diag = diag};
+    pthread_mutex_lock(&matio_lock);
+    matio_take_error(); /* about another file */
+    status = is_hdf5 ? read_version_7_3(&origin, out) : read_version_5(&origin, out);
     pthread_mutex_unlock(&matio_lock);
     return status;
 }

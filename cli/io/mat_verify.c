@@ -3,18 +3,21 @@
 #include "io/mat_verify.h"
 
 #include "io/mat_library.h"
+#include "io/values.h"
 
 #include <errno.h>
 
-enum { HEADER_BYTES = 128, TAG_BYTES = 8, CHUNK_BYTES = 16384 };
+enum { TAG_BYTES = 8, NAME_BYTES = 4096, CHUNK_BYTES = 16384 };
 
 /* The bytes of a variable, inflated on the way if it is compressed. */
 typedef struct {
     FILE *file;
     bool swapped;
     bool compressed;
-    bool ended; /* the compressed stream, with the right checksum */
+    bool ended;          /* the compressed stream, with the right checksum */
+    const char *refusal; /* what the variable holds, if that and no damage stopped the walk */
     uint64_t position;
+    uint64_t unread; /* compressed bytes */
     z_stream stream;
     unsigned char input[CHUNK_BYTES];
 } Reader;
@@ -32,7 +35,8 @@ static bool read_bytes(Reader *r, void *out, size_t count) {
     while (r->stream.avail_out && !r->ended) {
         if (!r->stream.avail_in) {
             r->stream.next_in = r->input;
-            r->stream.avail_in = (uInt)fread(r->input, 1, sizeof r->input, r->file);
+            r->stream.avail_in = (uInt)fread(r->input, 1, r->unread < CHUNK_BYTES ? r->unread : CHUNK_BYTES, r->file);
+            r->unread -= r->stream.avail_in;
         }
         int result = matio.inflate(&r->stream, Z_NO_FLUSH);
         if (result != Z_OK && result != Z_STREAM_END) return false;
@@ -75,118 +79,206 @@ static bool read_tag(Reader *r, uint64_t limit, Tag *tag) {
     return r->position + tag->bytes <= limit;
 }
 
-static bool read_element_count(Reader *r, uint64_t limit, uint64_t *count) {
+/* What every matrix starts with. */
+typedef struct {
+    uint32_t flags, stored_class;
+    slf_array shape; /* whose ndims may be more than its dims hold */
+    Tag name;        /* the reader stands at its data */
+} Start;
+
+static bool read_shape(Reader *r, uint64_t limit, slf_array *shape) {
     Tag tag;
-    if (!read_tag(r, limit, &tag)) return false;
-    *count = 1;
-    for (uint32_t d = 0, length = 0; d < tag.bytes / 4; d++)
-        if (!read_word(r, &length) || __builtin_mul_overflow(*count, length, count)) return false;
+    if (!read_tag(r, limit, &tag) || tag.type != MAT_T_INT32 || tag.bytes < 8 || tag.bytes % 4) return false;
+    shape->ndims = (int)(tag.bytes / 4);
+    for (int d = 0; d < shape->ndims && d < SLF_MAX_DIMS; d++) {
+        uint32_t length = 0;
+        if (!read_word(r, &length) || length > INT32_MAX) return false;
+        shape->dims[d] = length;
+    }
     return skip_to(r, tag.end);
 }
 
-static bool verify_elements(Reader *r, uint64_t limit, uint64_t count) {
+static bool read_start(Reader *r, uint64_t limit, Start *start) {
+    Tag tag;
+    *start = (Start){0};
+    if (!read_tag(r, limit, &tag) || tag.type != MAT_T_UINT32 || tag.bytes != 8) return false;
+    if (!read_word(r, &start->flags) || !skip_to(r, tag.end)) return false;
+    start->stored_class = start->flags & 0xFF;
+    if (start->stored_class != MAT_C_OPAQUE && !read_shape(r, limit, &start->shape)) return false;
+    return read_tag(r, limit, &start->name) && start->name.type == MAT_T_INT8 && start->name.bytes <= NAME_BYTES;
+}
+
+static bool refuse(Reader *r, const char *what) {
+    r->refusal = what;
+    return false;
+}
+
+static bool verify_elements(Reader *r, uint64_t limit, bool is_text, uint64_t count) {
     static const unsigned char widths[] = {
         [MAT_T_INT8] = 1,   [MAT_T_UINT8] = 1,  [MAT_T_INT16] = 2,  [MAT_T_UINT16] = 2, [MAT_T_INT32] = 4,
         [MAT_T_UINT32] = 4, [MAT_T_SINGLE] = 4, [MAT_T_DOUBLE] = 8, [MAT_T_INT64] = 8,  [MAT_T_UINT64] = 8,
         [MAT_T_UTF8] = 1,   [MAT_T_UTF16] = 2,  [MAT_T_UTF32] = 4};
     Tag tag;
-    if (count == 0) return true;
-    if (!read_tag(r, limit, &tag) || tag.type >= sizeof widths || !widths[tag.type]) return false;
-    uint64_t present = tag.bytes / widths[tag.type];
-    return (tag.type >= MAT_T_UTF8 ? present >= count : present == count) && skip_to(r, tag.end);
+    if (count == 0 && r->position == limit) return true;
+    if (!read_tag(r, limit, &tag)) return false;
+    if (count == 0) return tag.bytes == 0 && skip_to(r, tag.end);
+    if (tag.type >= sizeof widths || !widths[tag.type]) return false;
+    if (is_text && widths[tag.type] > 2) return refuse(r, "text in UTF-32");
+    if (!is_text && tag.type >= MAT_T_UTF8) return false;
+    uint64_t needed = count * widths[tag.type];
+    return (tag.type >= MAT_T_UTF8 ? tag.bytes >= needed : tag.bytes == needed) && skip_to(r, tag.end);
 }
 
 /* Reads a struct's field names, and multiplies `count` by their number. */
 static bool count_fields(Reader *r, uint64_t limit, uint64_t *count) {
     Tag tag;
     uint32_t name_bytes = 0;
-    if (!read_tag(r, limit, &tag) || !read_word(r, &name_bytes) || !skip_to(r, tag.end)) return false;
-    if (!read_tag(r, limit, &tag) || !skip_to(r, tag.end)) return false;
-    return !__builtin_mul_overflow(*count, name_bytes ? tag.bytes / name_bytes : 0, count);
+    uint64_t start = r->position;
+    if (!read_tag(r, limit, &tag) || tag.type != MAT_T_INT32 || tag.bytes != 4 || tag.end != start + TAG_BYTES ||
+        !read_word(r, &name_bytes) || name_bytes > NAME_BYTES)
+        return false;
+    if (!read_tag(r, limit, &tag) || tag.type != MAT_T_INT8 || !skip_to(r, tag.end)) return false;
+    uint32_t fields = name_bytes ? tag.bytes / name_bytes : 0;
+    return fields * name_bytes == tag.bytes && !__builtin_mul_overflow(*count, fields, count);
 }
 
-static bool verify_matrix(Reader *r, uint64_t limit, int depth);
+static bool verify_item(Reader *r, uint64_t limit, int depth);
 
-static bool verify_contents(Reader *r, uint64_t limit, int depth) {
-    Tag tag;
-    uint32_t flags = 0;
-    if (!read_tag(r, limit, &tag) || !read_word(r, &flags) || !skip_to(r, tag.end)) return false;
-    uint32_t stored_class = flags & 0xFF;
-    if (stored_class == MAT_C_OBJECT || stored_class == MAT_C_SPARSE || stored_class >= MAT_C_FUNCTION)
-        return true; /* the reader refuses these by name */
-    uint64_t count = 0;
-    if (!read_element_count(r, limit, &count) || !read_tag(r, limit, &tag) || !skip_to(r, tag.end)) return false;
-    if (stored_class != MAT_C_CELL && stored_class != MAT_C_STRUCT)
-        return verify_elements(r, limit, count) && (!(flags & MAT_F_COMPLEX) || verify_elements(r, limit, count));
+static bool verify_contents(Reader *r, uint64_t limit, const Start *start, int depth) {
+    uint32_t stored_class = start->stored_class;
+    if (stored_class == MAT_C_EMPTY || stored_class > MAT_C_OPAQUE) return false;
+    if (stored_class == MAT_C_SPARSE) return refuse(r, HOLDS_SPARSE);
+    if (stored_class == MAT_C_OBJECT || stored_class >= MAT_C_FUNCTION) return refuse(r, HOLDS_OBJECT);
+    if (start->shape.ndims > SLF_MAX_DIMS) return refuse(r, HOLDS_DIMENSIONS);
+    if (shape_count(&start->shape) < 0 || !skip_to(r, start->name.end)) return false;
+    uint64_t count = (uint64_t)shape_count(&start->shape);
+    bool is_complex = start->flags & MAT_F_COMPLEX;
+    if (stored_class >= MAT_C_DOUBLE)
+        return verify_elements(r, limit, false, count) && (!is_complex || verify_elements(r, limit, false, count));
+    if (is_complex) return false;
+    if (stored_class == MAT_C_CHAR) return verify_elements(r, limit, true, count);
     if (stored_class == MAT_C_STRUCT && !count_fields(r, limit, &count)) return false;
     for (uint64_t k = 0; k < count; k++)
-        if (!verify_matrix(r, limit, depth + 1)) return false;
+        if (!verify_item(r, limit, depth + 1)) return false;
     return true;
 }
 
-static bool verify_matrix(Reader *r, uint64_t limit, int depth) {
+/* matio takes an item to have no name, and to end where its contents do. */
+static bool verify_item(Reader *r, uint64_t limit, int depth) {
     Tag tag;
-    if (depth > MAT_MAX_DEPTH || !read_tag(r, limit, &tag) || tag.type != MAT_T_MATRIX) return false;
-    if (tag.bytes && !verify_contents(r, tag.end, depth)) return false;
-    return depth == 0 || skip_to(r, tag.end);
+    Start start;
+    if (depth > MAX_DATA_DEPTH) return refuse(r, HOLDS_DEEP);
+    if (!read_tag(r, limit, &tag) || tag.type != MAT_T_MATRIX || tag.bytes % 8) return false;
+    if (tag.bytes == 0) return true;
+    if (!read_start(r, tag.end, &start)) return false;
+    return verify_contents(r, tag.end, &start, depth) && start.name.bytes == 0 && r->position == tag.end;
 }
 
-static bool verify_compressed(Reader *r) {
-    if (matio.inflateInit_(&r->stream, ZLIB_VERSION, (int)sizeof r->stream) != Z_OK) return false;
-    r->compressed = true;
-    bool sound = verify_matrix(r, UINT64_MAX, 0);
-    if (sound) skip_to(r, UINT64_MAX); /* to the checksum */
-    matio.inflateEnd(&r->stream);
-    return sound && r->ended;
+/* ---- Variables ---- */
+
+/* Reads the tag of the variable at part->start, and sets part->bytes. */
+static bool measure_variable(Reader *r, int64_t file_bytes, MatPart *part, uint32_t *type) {
+    uint32_t bytes = 0;
+    r->compressed = r->ended = false;
+    if (fseeko(r->file, part->start, SEEK_SET) != 0 || !read_word(r, type) || !read_word(r, &bytes)) return false;
+    part->bytes = TAG_BYTES + (int64_t)bytes;
+    r->position = 0;
+    return part->bytes <= file_bytes - part->start;
 }
 
-/* Goes from one variable to the next, and stops to verify the one at `wanted`. */
-static slf_status walk_variables(Reader *r, const char *path, size_t wanted, slf_diag *diag) {
-    if (fseeko(r->file, 0, SEEK_END) != 0) return FAIL_READ(diag, path, errno);
-    off_t size = ftello(r->file), start = HEADER_BYTES;
-    for (size_t position = 0; start < size; position++) {
-        uint32_t type = 0, bytes = 0;
-        if (fseeko(r->file, start, SEEK_SET) != 0 || !read_word(r, &type) || !read_word(r, &bytes) ||
-            bytes > size - start - TAG_BYTES)
-            return FAIL(diag, SLF_ERR_SOURCE, "'%s' is truncated: it ends inside variable %zu; copy or save it again",
-                        path, position + 1);
-        bool sound = type == MAT_T_COMPRESSED || type == MAT_T_MATRIX;
-        if (sound && position == wanted) {
-            r->position = 0;
-            sound = type == MAT_T_COMPRESSED ? verify_compressed(r) : verify_contents(r, bytes, 0);
-            if (sound) break;
-        }
-        if (!sound)
-            return FAIL(diag, SLF_ERR_SOURCE, "'%s' is corrupt in variable %zu; copy or save it again", path,
-                        position + 1);
-        start += TAG_BYTES + (off_t)bytes;
+/* Goes on from there to the variable's name. Call close_variable whatever the result. */
+static bool open_variable(Reader *r, MatPart part, uint32_t type, uint64_t *limit, Start *start) {
+    Tag tag = {.type = type, .end = (uint64_t)part.bytes - TAG_BYTES};
+    if (type == MAT_T_COMPRESSED) {
+        r->stream = (z_stream){0};
+        r->compressed = matio.inflateInit_(&r->stream, ZLIB_VERSION, (int)sizeof r->stream) == Z_OK;
+        r->unread = tag.end;
+        if (!r->compressed || !read_tag(r, UINT64_MAX, &tag)) return false;
     }
-    return SLF_OK;
+    *limit = tag.end;
+    return tag.type == MAT_T_MATRIX && read_start(r, tag.end, start);
 }
 
-static slf_status verify_file(FILE *file, const char *path, size_t wanted, slf_diag *diag) {
-    struct {
-        char text[HEADER_BYTES - 4];
-        uint16_t version, order;
-    } header = {0};
-    size_t got = fread(&header, 1, sizeof header, file);
-    if (ferror(file)) return FAIL_READ(diag, path, errno);
-    if (got < sizeof header && strncmp(header.text, "MATLAB", got < 6 ? got : 6) == 0)
-        return FAIL(diag, SLF_ERR_SOURCE, "'%s' is truncated: it ends inside its header; copy or save it again", path);
-    Reader reader = {.file = file, .swapped = header.order == ('I' << 8 | 'M')};
-    if (!reader.swapped && header.order != ('M' << 8 | 'I'))
-        return FAIL(diag, SLF_ERR_SOURCE, "'%s' is not a MAT file of version 5 to 7.3; write it with save('-v7', ...)",
-                    path);
-    uint16_t version = reader.swapped ? __builtin_bswap16(header.version) : header.version;
-    return version == MAT_FT_MAT73 ? SLF_OK : walk_variables(&reader, path, wanted, diag);
+static void close_variable(Reader *r) {
+    if (r->compressed) matio.inflateEnd(&r->stream);
 }
 
-slf_status mat_verify_variable(const char *path, size_t position, slf_diag *diag) {
-    FILE *file = fopen(path, "rb");
-    if (!file) return FAIL_READ(diag, path, errno);
-    slf_status status = verify_file(file, path, position, diag);
-    fclose(file);
-    return status;
+/* Offers the variable's name. MATLAB keeps its objects' data in a variable that has none. */
+static bool offer_variable(Reader *r, MatPart part, uint32_t type, Choice *choice, MatPart *chosen) {
+    Start start;
+    uint64_t limit = 0;
+    char name[NAME_BYTES];
+    bool is_sound = open_variable(r, part, type, &limit, &start) && read_bytes(r, name, start.name.bytes);
+    size_t length = is_sound ? strnlen(name, start.name.bytes) : 0;
+    if (length && choice_offer(choice, name, length)) *chosen = part;
+    close_variable(r);
+    return is_sound;
 }
 
-slf_status mat_verify_layout(const char *path, slf_diag *diag) { return mat_verify_variable(path, SIZE_MAX, diag); }
+static bool verify_variable(Reader *r, int64_t file_bytes, MatPart part) {
+    Start start;
+    uint32_t type = 0;
+    uint64_t limit = 0;
+    bool is_sound = measure_variable(r, file_bytes, &part, &type) && open_variable(r, part, type, &limit, &start) &&
+                    verify_contents(r, limit, &start, 0);
+    if (is_sound && r->compressed) {
+        skip_to(r, UINT64_MAX); /* to the checksum */
+        is_sound = r->ended;
+    }
+    close_variable(r);
+    return is_sound;
+}
+
+/* Damage in one variable does not keep the user from naming another. */
+static slf_status choose_variable(Reader *r, Choice *choice, MatPart *chosen, slf_diag *diag) {
+    const Input *input = choice->input;
+    size_t position = 1, damaged = 0;
+    for (MatPart part = {.start = MAT_HEADER_BYTES}; part.start < input->bytes; part.start += part.bytes, position++) {
+        uint32_t type = 0;
+        if (!measure_variable(r, input->bytes, &part, &type))
+            return FAIL(diag, SLF_ERR_SOURCE, "'%s' is truncated: it ends inside variable %zu; copy or save it again",
+                        input->path, position);
+        if (!offer_variable(r, part, type, choice, chosen) && !damaged) damaged = position;
+    }
+    if (damaged && !(input->variable && choice->is_found))
+        return FAIL(diag, SLF_ERR_SOURCE, "'%s' is corrupt in variable %zu; copy or save it again", input->path,
+                    damaged);
+    return choice_settle(choice, diag);
+}
+
+typedef struct {
+    char text[MAT_HEADER_BYTES - 4];
+    uint16_t version, order;
+} Header;
+
+static bool read_header(const Input *input, Header *header, bool *swapped) {
+    if (fseeko(input->file, 0, SEEK_SET) != 0 || fread(header, sizeof *header, 1, input->file) != 1) return false;
+    *swapped = header->order == ('I' << 8 | 'M');
+    if (*swapped) swap_bytes(&header->version, 2 * sizeof(uint16_t), sizeof(uint16_t));
+    return true;
+}
+
+slf_status mat_verify_header(const Input *input, bool *is_hdf5, slf_diag *diag) {
+    Header header;
+    bool swapped = false;
+    if (!read_header(input, &header, &swapped))
+        return ferror(input->file)
+                   ? FAIL_READ(diag, input->path, errno)
+                   : FAIL(diag, SLF_ERR_SOURCE, "'%s' is truncated: it ends inside its header; copy or save it again",
+                          input->path);
+    *is_hdf5 = header.version == MAT_FT_MAT73;
+    if (header.order == ('M' << 8 | 'I') && (*is_hdf5 || header.version == MAT_FT_MAT5)) return SLF_OK;
+    return FAIL(diag, SLF_ERR_SOURCE, "'%s' is not a MAT file of version 4 to 7.3; write it with save('-v7', ...)",
+                input->path);
+}
+
+slf_status mat_find_variable(Choice *choice, MatPart *out, slf_diag *diag) {
+    const Input *input = choice->input;
+    Reader reader = {.file = input->file};
+    if (!read_header(input, &(Header){0}, &reader.swapped)) return FAIL_READ(diag, input->path, errno);
+    slf_status status = choose_variable(&reader, choice, out, diag);
+    if (status || verify_variable(&reader, input->bytes, *out)) return status;
+    if (reader.refusal) return FAIL_HOLDS(diag, choice, reader.refusal);
+    return FAIL(diag, SLF_ERR_SOURCE, "'%s' is corrupt in the variable '%s'; copy or save it again", input->path,
+                choice->name.text);
+}

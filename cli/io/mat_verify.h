@@ -1,14 +1,21 @@
-/* Checks of MAT 5 to 7 files that matio leaves out: it reads missing elements as zeros, and ignores checksums.
- * Both functions fail on a file that is no MAT file, and pass one of version 7.3, which HDF5 checks. */
+/* Checks of MAT 5 to 7 files that matio leaves out: it reads missing elements as zeros, ignores checksums, and
+ * allocates what a file claims. */
 #ifndef SLF_CLI_IO_MAT_VERIFY_H
 #define SLF_CLI_IO_MAT_VERIFY_H
 
-#include "io/failure.h"
+#include "io/variables.h"
 
-/* That every variable ends inside the file. */
-slf_status mat_verify_layout(const char *path, slf_diag *diag);
+enum { MAT_HEADER_BYTES = 128 };
 
-/* That the variable at the 0-based `position` has the elements that its sizes promise. */
-slf_status mat_verify_variable(const char *path, size_t position, slf_diag *diag);
+typedef struct {
+    int64_t start, bytes;
+} MatPart;
+
+/* Fails unless the file is of version 5 to 7.3. */
+slf_status mat_verify_header(const Input *input, bool *is_hdf5, slf_diag *diag);
+
+/* Makes the choice in a file of version 5 to 7. Fails unless every variable ends inside the file, and the chosen one is
+ * of classes that are read and has the elements that its sizes promise. */
+slf_status mat_find_variable(Choice *choice, MatPart *out, slf_diag *diag);
 
 #endif

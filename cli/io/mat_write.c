@@ -100,7 +100,8 @@ static matvar_t *to_variable(const char *name, const slf_value *value) {
 /* matio does not check its writes, so a full disk shows only in errno. */
 static slf_status check_written(const FileContents *contents, bool succeeded, slf_diag *diag) {
     int error = errno;
-    if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO)
+    if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO || error == EROFS || error == ESTALE ||
+        error == ETIMEDOUT || error == ENOTCONN)
         return FAIL_WRITE(diag, contents->path, error);
     const char *reason = matio_take_error();
     if (succeeded && !reason) return SLF_OK;
@@ -116,12 +117,18 @@ static slf_status write_variable(mat_t *file, const FileContents *contents, size
     return status;
 }
 
-static slf_status write_file(const FileContents *contents, slf_diag *diag) {
-    enum mat_ft version = MAT_FT_MAT5; /* which Octave and SciPy read too, but which ends at 2 GiB a variable */
+static enum mat_ft version_for(const FileContents *contents) {
     for (size_t k = 0; k < contents->count; k++)
-        if (stored_bytes(contents->values[k]) > INT32_MAX) version = MAT_FT_MAT73;
+        if (stored_bytes(contents->values[k]) > INT32_MAX) return MAT_FT_MAT73;
+    return MAT_FT_MAT5; /* which Octave and SciPy read too, but which ends at 2 GiB a variable */
+}
+
+/* HDF5 looks up the real name of each file that it opens. */
+bool mat_needs_name(const FileContents *contents) { return version_for(contents) == MAT_FT_MAT73; }
+
+static slf_status write_file(const FileContents *contents, slf_diag *diag) {
     errno = 0;
-    mat_t *file = matio.Mat_CreateVer(contents->temporary, NULL, version);
+    mat_t *file = matio.Mat_CreateVer(contents->temporary, NULL, version_for(contents));
     slf_status status = check_written(contents, file != NULL, diag);
     if (!file) return status;
     for (size_t k = 0; !status && k < contents->count; k++) status = write_variable(file, contents, k, diag);

@@ -1,6 +1,7 @@
 /* Parses and prints .npy headers, versions 1 to 3. */
 #include "io/npy_header.h"
 
+#include "io/input.h"
 #include "io/values.h"
 
 #include <ctype.h>
@@ -41,6 +42,7 @@ static bool take(const char **at, const char *token) {
 }
 
 static bool take_quoted(const char **at, char word[MAX_WORD]) {
+    take(at, "u"); /* Python 2's Unicode strings */
     if (!take(at, "'") && !take(at, "\"")) return false;
     const char *end = strchr(*at, (*at)[-1]);
     if (!end || end - *at >= MAX_WORD) return false;
@@ -60,7 +62,7 @@ static bool take_shape(const char **at, Entries *entries) {
         if (entries->ndims < SLF_MAX_DIMS) entries->dims[entries->ndims] = length;
         *at = end;
         take(at, "L"); /* Python 2's long integers */
-        take(at, ",");
+        if (!take(at, ",") && **at != ')') return false;
     }
     return true;
 }
@@ -98,10 +100,16 @@ static slf_status interpret(const Entries *entries, const char *path, NpyHeader 
                        .column_major = entries->fortran_order,
                        .swapped = (order == '<' || order == '>') && order != host_order};
     memcpy(out->array.dims, entries->dims, sizeof entries->dims);
-    if (code[0] == 'U' && isdigit((unsigned char)code[1]) && entries->ndims == 0) { /* one string is a row */
+    if (code[0] == 'O')
+        return FAIL(diag, SLF_ERR_UNSUPPORTED,
+                    "'%s' holds pickled Python objects, which are never loaded; save each as a plain array", path);
+    out->is_string = code[0] == 'U' && isdigit((unsigned char)code[1]) && entries->ndims == 0;
+    if (out->is_string) {
         out->array = (slf_array){.element_class = SLF_CHAR, .ndims = 2, .dims = {1, strtoll(code + 1, NULL, 10)}};
         return SLF_OK;
     }
+    out->is_half = strcmp(code, "f2") == 0;
+    if (out->is_half) code = "f4";
     for (size_t k = 0; k < TYPE_COUNT; k++) {
         if (strcmp(code, types[k].code) != 0) continue;
         out->array.element_class = types[k].element_class;
@@ -110,7 +118,7 @@ static slf_status interpret(const Entries *entries, const char *path, NpyHeader 
     }
     return FAIL(diag, SLF_ERR_UNSUPPORTED,
                 "'%s' has elements of type '%s', for which MATLAB has no class; convert it with astype", path,
-                entries->descr);
+                excerpt(entries->descr, strlen(entries->descr)).text);
 }
 
 static slf_status fail_header(FILE *file, const char *path, slf_diag *diag) {
@@ -118,7 +126,8 @@ static slf_status fail_header(FILE *file, const char *path, slf_diag *diag) {
     return FAIL(diag, SLF_ERR_SOURCE, "'%s' is truncated: it ends inside its header; copy or save it again", path);
 }
 
-static slf_status read_header_length(FILE *file, const char *path, size_t *length, slf_diag *diag) {
+static slf_status read_header_length(FILE *file, const char *path, size_t *start_bytes, size_t *length,
+                                     slf_diag *diag) {
     unsigned char start[MAGIC_BYTES + 2];
     size_t got = fread(start, 1, sizeof start, file);
     if (memcmp(start, MAGIC, got < MAGIC_BYTES ? got : MAGIC_BYTES) != 0)
@@ -131,25 +140,31 @@ static slf_status read_header_length(FILE *file, const char *path, size_t *lengt
     unsigned char bytes[4] = {0};
     if (fread(bytes, version == 1 ? 2 : 4, 1, file) != 1) return fail_header(file, path, diag);
     *length = bytes[0] | (size_t)bytes[1] << 8 | (size_t)bytes[2] << 16 | (size_t)bytes[3] << 24;
-    if (*length > MAX_HEADER_BYTES)
-        return FAIL(diag, SLF_ERR_SOURCE, "'%s' is corrupt: it claims a header of %zu bytes; save it again", path,
-                    *length);
+    *start_bytes = sizeof start + (version == 1 ? 2 : 4);
     return SLF_OK;
 }
 
 slf_status npy_header_read(FILE *file, const char *path, NpyHeader *out, slf_diag *diag) {
-    size_t length = 0;
-    slf_status status = read_header_length(file, path, &length, diag);
+    size_t start_bytes = 0, length = 0;
+    slf_status status = read_header_length(file, path, &start_bytes, &length, diag);
     if (status) return status;
     char text[MAX_HEADER_BYTES + 1];
-    if (fread(text, 1, length, file) != length) return fail_header(file, path, diag);
-    text[length] = '\0';
+    size_t got = fread(text, 1, length < MAX_HEADER_BYTES ? length : MAX_HEADER_BYTES, file);
+    text[got] = '\0';
     Entries entries;
-    if (parse_dictionary(text, &entries)) return interpret(&entries, path, out, diag);
-    if (entries.is_record)
+    bool is_sound = parse_dictionary(text, &entries);
+    if (entries.is_record) /* only their headers are long */
         return FAIL(diag, SLF_ERR_UNSUPPORTED, "'%s' holds a structured array; save each field as a plain array", path);
-    return FAIL(diag, SLF_ERR_SOURCE,
-                "'%s' is corrupt: its header does not give a type, an order and a shape; save it again", path);
+    if (length > MAX_HEADER_BYTES)
+        return FAIL(diag, SLF_ERR_SOURCE, "'%s' is corrupt: it claims a header of %zu bytes; save it again", path,
+                    length);
+    if (got < length) return fail_header(file, path, diag);
+    if (!is_sound)
+        return FAIL(diag, SLF_ERR_SOURCE,
+                    "'%s' is corrupt: its header does not give a type, an order and a shape; save it again", path);
+    status = interpret(&entries, path, out, diag);
+    out->bytes = (int64_t)(start_bytes + length);
+    return status;
 }
 
 static const char *type_code(const slf_array *array) {

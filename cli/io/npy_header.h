@@ -10,7 +10,10 @@
 typedef struct {
     slf_array array; /* class, complexity and shape; SLF_CHAR stands for NumPy's four-byte characters */
     bool column_major;
-    bool swapped; /* the byte order is not the host's */
+    bool swapped;   /* the byte order is not the host's */
+    bool is_half;   /* the singles are stored in 16 bits */
+    bool is_string; /* the row of characters is one string, padded with NULs */
+    int64_t bytes;  /* of the header itself */
 } NpyHeader;
 
 /* Leaves `file` at the first element. */

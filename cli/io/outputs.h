@@ -6,8 +6,8 @@
 
 typedef struct Outputs Outputs;
 
-/* Fails unless `value_count` values could be written to these paths: one .mat file for all, or else one file for each.
- * Call outputs_free whatever the result. */
+/* Fails unless `value_count` values could be written to these paths: one .mat or .npz file for all, or else one file
+ * for each. Call outputs_free whatever the result. */
 slf_status outputs_new(const char *const *paths, size_t path_count, size_t value_count, Outputs **out, slf_diag *diag);
 void outputs_free(Outputs *outputs);
 

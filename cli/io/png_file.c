@@ -108,17 +108,15 @@ static slf_status decode(Codec *codec, const char *path, Part part, slf_value **
     return slf_array_new(&(slf_array){.element_class = SLF_DOUBLE, .ndims = 2}, out, diag);
 }
 
-slf_status png_file_read(const char *path, const char *variable, slf_value **out, slf_diag *diag) {
-    *out = NULL;
+slf_status png_file_read(const Input *input, slf_value **out, slf_diag *diag) {
+    const char *path = input->path, *variable = input->variable;
     Part part = !variable ? PART_COLOURS : strcmp(variable, "map") == 0 ? PART_MAP : PART_ALPHA;
     if (part == PART_ALPHA && strcmp(variable, "alpha") != 0)
         return FAIL(diag, SLF_ERR_USAGE, "'%s' may be followed by :map or :alpha, but not by ':%s'", path, variable);
-    Codec codec = {.file = fopen(path, "rb")};
-    if (!codec.file) return FAIL_READ(diag, path, errno);
+    Codec codec = {.file = input->file};
     slf_status status = decode(&codec, path, part, out, diag);
     libpng.png_destroy_read_struct(&codec.png, &codec.info, NULL);
     slf_value_free(codec.raster.storage);
-    fclose(codec.file);
     return status;
 }
 

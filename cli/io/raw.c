@@ -4,11 +4,9 @@
 #include "io/formats.h"
 #include "io/values.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -74,10 +72,8 @@ static bool parse_details(const char *at, RawLayout *layout) {
 /* A shape that leaves bytes over is more likely a mistake than a wish to read only the start. */
 static slf_status fit_shape(RawLayout *layout, int64_t present, slf_diag *diag) {
     slf_array *array = &layout->array;
-    int64_t bytes = (int64_t)element_bytes(array);
-    bool overflows = false;
-    for (int d = 0; d < array->ndims; d++) overflows |= __builtin_mul_overflow(bytes, array->dims[d], &bytes);
-    if (overflows) return FAIL(diag, SLF_ERR_USAGE, "the shape for '%s' is larger than any file", layout->file.name);
+    int64_t bytes = shape_count(array) * (int64_t)element_bytes(array);
+    if (bytes < 0) return FAIL(diag, SLF_ERR_USAGE, "the shape for '%s' is larger than any file", layout->file.name);
     if (present < 0) return FAIL(diag, SLF_ERR_SOURCE, "'%s' is shorter than the bytes to skip", layout->file.name);
     bool is_open = layout->open_axis >= 0 && bytes > 0;
     if (is_open ? present % bytes != 0 : present != bytes)
@@ -103,14 +99,6 @@ static slf_status open_layout(RawLayout *layout, slf_value **out, slf_diag *diag
     return status;
 }
 
-/* A file's name before a colon is no expression, so what follows was meant for a class. */
-static slf_status refuse_if_file(const char *word, slf_value **out, slf_diag *diag) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s", (int)strcspn(word, ":"), word);
-    bool is_named_like_file = strchr(word, ':') && strchr(path, '.') && isalpha((unsigned char)strrchr(path, '.')[1]);
-    return is_named_like_file && access(path, F_OK) == 0 ? raw_read(path, NULL, out, diag) : SLF_OK;
-}
-
 slf_status raw_open(const char *word, slf_value **out, slf_diag *diag) {
     *out = NULL;
     for (const char *colon = strchr(word, ':'); colon; colon = strchr(colon + 1, ':')) {
@@ -129,7 +117,7 @@ slf_status raw_open(const char *word, slf_value **out, slf_diag *diag) {
         free(path);
         return status;
     }
-    return refuse_if_file(word, out, diag);
+    return SLF_OK;
 }
 
 void raw_print_layout(FILE *out, const slf_array *array) {
@@ -140,13 +128,12 @@ void raw_print_layout(FILE *out, const slf_array *array) {
 
 /* ---- As a file format ---- */
 
-slf_status raw_read(const char *path, const char *variable, slf_value **out, slf_diag *diag) {
-    (void)variable;
+slf_status raw_read(const Input *input, slf_value **out, slf_diag *diag) {
     *out = NULL;
     return FAIL(diag, SLF_ERR_USAGE,
                 "a raw file needs its class and shape, as in %s:" EXAMPLE
                 "; the classes are double, single, int8 to uint64 and logical",
-                path);
+                input->path);
 }
 
 bool raw_header_write(FILE *file, const slf_array *array) {
@@ -154,16 +141,16 @@ bool raw_header_write(FILE *file, const slf_array *array) {
     return true;
 }
 
+static bool print_elements(FILE *file, const slf_value *value) {
+    const slf_array *array = slf_value_array(value);
+    size_t count = count_elements(value);
+    return count == 0 || fwrite(array->data, element_bytes(array), count, file) == count;
+}
+
 slf_status raw_write(const FileContents *contents, slf_diag *diag) {
-    const slf_array *array = slf_value_array(contents->values[0]);
-    if (!array)
+    if (!slf_value_array(contents->values[0]))
         return FAIL(diag, SLF_ERR_USAGE,
                     "the output '%s' is a struct, a cell or a string, which '%s' cannot hold; write it to a .mat file",
                     contents->names[0], contents->path);
-    FILE *file = fopen(contents->temporary, "wb");
-    if (!file) return FAIL_WRITE(diag, contents->path, errno);
-    size_t count = count_elements(contents->values[0]);
-    int error = count == 0 || fwrite(array->data, element_bytes(array), count, file) == count ? 0 : errno;
-    if (fclose(file) != 0 && !error) error = errno;
-    return error ? FAIL_WRITE(diag, contents->path, error) : SLF_OK;
+    return contents_print(contents, print_elements, diag);
 }

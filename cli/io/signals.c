@@ -13,7 +13,7 @@ static void note(int number) { noted = number; }
 
 /* A signal that the parent had us ignore, as nohup does, stays ignored. */
 static void set_handlers(void (*handler)(int)) {
-    static const int ending[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int ending[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU};
     for (size_t k = 0; k < sizeof ending / sizeof *ending; k++) {
         struct sigaction old, new = {.sa_handler = handler};
         if (sigaction(ending[k], NULL, &old) == 0 && old.sa_handler != SIG_IGN) sigaction(ending[k], &new, NULL);

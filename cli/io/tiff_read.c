@@ -1,9 +1,7 @@
 /* Reads the pages of a TIFF file. A strip is taken for a tile that is as wide as the page. */
 #include "io/tiff_library.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct {
     TIFF *tiff;
@@ -193,13 +191,12 @@ static slf_status read_part(const Source *source, const char *part, slf_value **
     return status;
 }
 
-slf_status tiff_read(const char *path, const char *variable, slf_value **out, slf_diag *diag) {
-    *out = NULL;
-    if (access(path, R_OK) != 0) return FAIL_READ(diag, path, errno);
-    Source source = {libtiff.TIFFOpen(path, "rm"), path, diag}; /* not mapped: the file may shrink meanwhile */
+slf_status tiff_read(const Input *input, slf_value **out, slf_diag *diag) {
+    /* Not mapped: the file may shrink meanwhile. */
+    Source source = {libtiff.TIFFOpen(input->location, "rm"), input->path, diag};
     if (!source.tiff) return fail_corrupt(&source);
     tiff_take_error(); /* about a tag that libtiff has done without */
-    slf_status status = read_part(&source, variable, out);
+    slf_status status = read_part(&source, input->variable, out);
     libtiff.TIFFClose(source.tiff);
     tiff_take_error();
     return status;

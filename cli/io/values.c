@@ -1,6 +1,7 @@
 /* Sizes and items of values, through the public API. */
 #include "io/values.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +13,29 @@ size_t count_elements(const slf_value *value) {
 
 size_t element_bytes(const slf_array *array) {
     return slf_class_bytes(array->element_class) * (array->is_complex ? 2 : 1);
+}
+
+int64_t shape_count(const slf_array *shape) {
+    const int64_t most = INT64_C(1) << 56; /* which leaves room to count their bytes */
+    int64_t count = 1;
+    bool is_empty = false;
+    for (int d = 0; d < shape->ndims; d++) {
+        int64_t length = shape->dims[d];
+        if (length < 0 || (length && count > most / length)) return -1;
+        is_empty |= length == 0;
+        count *= length ? length : 1;
+    }
+    return is_empty ? 0 : count;
+}
+
+void swap_bytes(void *data, size_t bytes, size_t width) {
+    unsigned char *start = data;
+    for (unsigned char *word = start; word < start + bytes; word += width)
+        for (size_t k = 0; k < width / 2; k++) {
+            unsigned char first = word[k];
+            word[k] = word[width - 1 - k];
+            word[width - 1 - k] = first;
+        }
 }
 
 size_t value_slot_count(const slf_value *value) {

@@ -9,6 +9,12 @@ size_t count_elements(const slf_value *value);
 
 size_t element_bytes(const slf_array *array);
 
+/* The number of elements in a shape that a file claims, or -1 if no array could have that shape. */
+int64_t shape_count(const slf_array *shape);
+
+/* Reverses each word of `width` bytes. */
+void swap_bytes(void *data, size_t bytes, size_t width);
+
 /* An element of a cell or a struct array has one item for each "slot": one for a cell, and one a field for a struct.
  * Other kinds have none. The name is what slf_value_get and slf_value_set take. */
 size_t value_slot_count(const slf_value *value);
