@@ -382,11 +382,14 @@ class Program(_Owner):
         on_progress: Callable[[int, int], object] | None = None,
         stream: int | None = None,
         asynchronous: bool = False,
+        interrupt: ct.c_int | None = None,
     ) -> list[Value]:
         """slf_call itself: a None among `results` receives a new value, and the others are filled."""
         options = CallOptions(
             ct.sizeof(CallOptions), keep_on_device, stream, memory_limit=memory_limit, asynchronous=asynchronous
         )
+        if interrupt is not None:
+            options.interrupt = ct.addressof(interrupt)
         if on_progress:
             options.progress = ProgressHook(lambda _user, done, total: on_progress(done, total))
         if on_print:

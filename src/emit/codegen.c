@@ -2,7 +2,7 @@
 #include "emit/codegen.h"
 
 #include "algo/choose.h"
-#include "emit/printer.h"
+#include "emit/alarms.h"
 #include "kir/reach.h"
 #include "lower/lower.h"
 
@@ -80,6 +80,7 @@ static Generated generate(Context *ctx, const Kernel *const *kernels, size_t cou
             printer.func = to_simt(ctx, slice.func, &slice.team, target);
         if (packings) kir_pack(ctx, (KFunc *)printer.func, packings);
         number_in_order(printer.func->body, &(uint32_t){0});
+        launches[k].heeds_alarm = kernel_heeds_alarm(printer.func, target);
         printer.team = &slice.team;
         print_kernel(&printer);
     }

@@ -141,11 +141,17 @@ static bool statement(Printer *p, const KNode *node) {
     return true;
 }
 
+static void vote(Printer *p, const char *name, const char *condition) {
+    const char *function = team_is_within_warp(p->team, p->target) ? "__any_sync(teammates, " : "__syncthreads_or(";
+    print_line(p, "const bool %s = %s%s);", name, function, condition);
+}
+
 const Dialect cuda_dialect = {
     .preamble = preamble,
     .open_kernel = open_kernel,
     .expression = expression,
     .statement = statement,
+    .vote = vote,
     .atomic_max = "atomicMax",
     .single_suffix = "f",
     .lower_status = "if (!report) { atomicMin(&status->slice, failed); status->ticket = ticket; }",

@@ -46,7 +46,10 @@ void print_gpu_parameters(Printer *p, const GpuWords *words) {
         else
             text_printf(p->out, ",\n    %s p%zu", array_type(p, &(KArray){.elem = scalar->elem}), k);
     }
-    text_put(p->out, ") {\n");
+    if (p->func->launch->heeds_alarm)
+        text_printf(p->out, ",\n    %sconst volatile i32 *alarm) {\n    bool stopped = false;\n", words->global);
+    else
+        text_put(p->out, ") {\n");
     if (p->func->launch->halts) print_halting(p);
 }
 

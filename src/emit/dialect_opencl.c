@@ -26,6 +26,13 @@ static void print_warp_functions(Printer *p) {
         "    asm volatile(\"{ .reg .pred p; setp.ne.u32 p, %0, 0; bar.red.or.pred p, 0, p; selp.u32 %0, 1, 0, p; }\"\n"
         "                 : \"+r\"(any) : : \"memory\");\n"
         "    return any;\n"
+        "}\n"
+        "__device__ inline bool __any_sync(u32 mask, bool x) {\n"
+        "    u32 any = x;\n"
+        "    asm volatile(\"{ .reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.any.pred p, p, %1; selp.u32 %0, 1, 0, p; "
+        "}\"\n"
+        "                 : \"+r\"(any) : \"r\"(mask));\n"
+        "    return any;\n"
         "}\n");
     print_ptx_helpers(p);
 }
@@ -86,17 +93,25 @@ static bool print_opaque_condition(Printer *p, const KNode *node) {
     return true;
 }
 
+static void vote(Printer *p, const char *name, const char *condition) {
+    if (takes_ptx(p)) {
+        cuda_dialect.vote(p, name, condition);
+        return;
+    }
+    print_line(p, "if (thread == 0) ballot = 0;");
+    print_barrier(p);
+    print_line(p, "if (%s) atomic_or(&ballot, 1);", condition);
+    print_barrier(p);
+    print_line(p, "const bool %s = ballot;", name);
+    print_barrier(p);
+}
+
 static bool statement(Printer *p, const KNode *node) {
     if (print_opaque_condition(p, node)) return true;
     if (node->op == K_PREFETCH) return cuda_dialect.statement(p, node);
     if (node->op == K_BARRIER) print_barrier(p);
     if (node->op != K_VOTE || takes_ptx(p)) return node->op == K_BARRIER || print_gpu_access(p, &words, node);
-    print_line(p, "if (thread == 0) ballot = 0;");
-    print_barrier(p);
-    print_line(p, "if (%s) atomic_or(&ballot, 1);", operand(p, node->args[0]));
-    print_barrier(p);
-    print_line(p, "const bool v%u = ballot;", node->id);
-    print_barrier(p);
+    vote(p, arena_printf(p->out->ctx, "v%u", node->id), operand(p, node->args[0]));
     return true;
 }
 
@@ -105,6 +120,7 @@ const Dialect opencl_dialect = {
     .open_kernel = open_kernel,
     .expression = expression,
     .statement = statement,
+    .vote = vote,
     .atomic_max = "atomic_max",
     .single_suffix = "",
     .lower_status = "if (!report) { atomic_min(&status->slice, failed); atomic_xchg(&status->ticket, ticket); }",

@@ -1,4 +1,5 @@
 /* Prints the statements of a lowered kernel as C-like text. Expressions are in expression.c. */
+#include "emit/alarms.h"
 #include "emit/expression.h"
 #include "emit/interrupts.h"
 
@@ -31,7 +32,7 @@ void print_status_type(Printer *p) {
 
 static void print_block(Printer *p, const KBlock *block);
 
-static void print_nested(Printer *p, const KBlock *block) {
+void print_nested(Printer *p, const KBlock *block) {
     p->depth++;
     print_block(p, block);
     p->depth--;
@@ -61,11 +62,15 @@ static void print_store(Printer *p, const KNode *node) {
         print_line(p, "a%u[%s] = %s;", array->id, index, value);
 }
 
-static void print_loop(Printer *p, const KNode *node) {
-    const KNode *count = node->args[0];
-    uint32_t counter = node->as.loop.counter->id;
+void print_loop_head(Printer *p, const KNode *loop) {
+    const KNode *count = loop->args[0];
+    uint32_t counter = loop->as.loop.counter->id;
     print_line(p, "for (%s v%u = 0; v%u < %s; v%u++) {", scalar_type(count), counter, counter, operand(p, count),
                counter);
+}
+
+static void print_loop(Printer *p, const KNode *node) {
+    print_loop_head(p, node);
     if (target_heeds_interrupts(p->target) && loop_heeds_interrupts(node))
         print_line(p, "    if (__builtin_expect(*interrupt, 0)) return;");
     print_nested(p, node->as.loop.body);
@@ -82,6 +87,8 @@ static void print_branch(Printer *p, const KNode *node) {
     print_line(p, "}");
 }
 
+void print_control(Printer *p, const KNode *node) { (node->op == K_FOR ? print_loop : print_branch)(p, node); }
+
 static void print_failure(Printer *p, const KNode *node) {
     print_line(p, "{ const u32 failed = (u32)%s; %s }", operand(p, node->args[0]), p->dialect->lower_status);
     print_line(p, "if (report) {");
@@ -93,19 +100,17 @@ static void print_failure(Printer *p, const KNode *node) {
 
 static void print_node(Printer *p, const KNode *node) {
     if (p->dialect->statement && p->dialect->statement(p, node)) return;
-    if (node->op == K_COUNTER) return;
+    if (node->op == K_COUNTER || (p->func->launch->heeds_alarm && print_heeding_alarm(p, node))) return;
     if (kir_op_props(node->op) & K_HAS_VALUE) {
         print_definition(p, node);
     } else if (node->op == K_STORE) {
         print_store(p, node);
     } else if (node->op == K_SET) {
         print_line(p, "v%u = %s;", node->args[0]->id, operand(p, node->args[1]));
-    } else if (node->op == K_FOR) {
-        print_loop(p, node);
+    } else if (node->op == K_FOR || node->op == K_IF) {
+        print_control(p, node);
     } else if (node->op == K_BREAK_UNLESS) {
         print_line(p, "if (!%s) break;", operand(p, node->args[0]));
-    } else if (node->op == K_IF) {
-        print_branch(p, node);
     } else if (node->op == K_FAIL) {
         print_failure(p, node);
     } else {

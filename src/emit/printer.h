@@ -32,9 +32,12 @@ struct Dialect {
     bool (*type)(Printer *p, const KNode *node);
     bool (*expression)(Printer *p, const KNode *node); /* the right side of a value's definition */
     bool (*statement)(Printer *p, const KNode *node);  /* whole lines, for any node */
-    const char *single_suffix;                         /* of a maths function on f32: "f" or "" */
-    const char *atomic_max;                            /* a GPU's function for it */
-    const char *lower_status;                          /* a statement that lowers status->slice to the u32 `failed` */
+    /* On a GPU: defines a bool that says whether the condition holds for any thread that this one's barriers wait for.
+     */
+    void (*vote)(Printer *p, const char *name, const char *condition);
+    const char *single_suffix; /* of a maths function on f32: "f" or "" */
+    const char *atomic_max;    /* a GPU's function for it */
+    const char *lower_status;  /* a statement that lowers status->slice to the u32 `failed` */
 };
 
 extern const Dialect cuda_dialect, opencl_dialect, c_dialect;
@@ -45,6 +48,9 @@ void print_kernel(Printer *p);
 
 /* For dialects. The strings live in the arena. */
 void print_line(Printer *p, const char *format, ...) PRINTF_LIKE(2, 3);
+void print_nested(Printer *p, const KBlock *block);
+void print_loop_head(Printer *p, const KNode *loop);
+void print_control(Printer *p, const KNode *node);  /* a FOR or an IF */
 const char *operand(Printer *p, const KNode *node); /* a name, or a literal */
 const char *scalar_type(const KNode *node);
 const char *array_type(Printer *p, const KArray *array); /* of one element */

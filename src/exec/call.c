@@ -20,6 +20,12 @@ void call_check_interrupt(Call *call) {
     if (is_interrupted(call->options.interrupt)) fail_interrupted(&call->ctx);
 }
 
+DeviceMemory call_alarm(Call *call) {
+    if (!call->options.interrupt) return NULL;
+    if (!call->alarm) call_check(call, alarm_take(call->device, call->options.interrupt, &call->alarm, call->diag));
+    return call->alarm->memory;
+}
+
 slf_value **call_value_slot(Call *call) {
     slf_value **slot = NEW(&call->ctx, slf_value *);
     VEC_PUSH(&call->ctx, call->values, slot);
@@ -241,6 +247,8 @@ void call_drop_attempt(Call *call) {
     /* After a failure, queued kernels may still be using the memory. */
     if (call->is_busy) (void)device_finish(call->device, call->options.stream, NULL);
     call->is_busy = false;
+    if (call->alarm) alarm_give_back(call->device, call->alarm);
+    call->alarm = NULL;
     if (call->interp) interp_free(call->interp);
     call->interp = NULL;
     for (size_t i = 0; i < call->values.count; i++) slf_value_free(*call->values.items[i]);

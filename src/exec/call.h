@@ -8,6 +8,7 @@
 #include "base/value.h"
 #include "exec/watch.h"
 #include "ir/interp.h"
+#include "runtime/alarm.h"
 #include "runtime/array.h"
 #include "runtime/device.h"
 
@@ -59,6 +60,7 @@ struct Call {
     VEC(CallBlock) blocks;
     bool is_busy; /* its stream may hold work of its own */
     Watch watch;
+    Alarm *alarm;
     Context script; /* the memory of one at a time, since a loop of the host's may run any number */
 };
 
@@ -66,6 +68,8 @@ struct Call {
 void call_check(Call *call, slf_status status);
 /* Fails it if the caller has asked for it to stop. */
 void call_check_interrupt(Call *call);
+/* What tells a GPU the same, or NULL if the caller cannot ask. */
+DeviceMemory call_alarm(Call *call);
 
 /* A slot for a value, which the call frees unless someone takes it and sets the slot to NULL. */
 slf_value **call_value_slot(Call *call);

@@ -197,6 +197,13 @@ static bool may_stay_queued(const Run *run) {
     return true;
 }
 
+/* The caller's flag need not outlive the call. If the alarm was raised before then, the work is spoilt. */
+static void leave_queued(Call *call) {
+    if (!call->alarm) return;
+    alarm_detach(call->device, call->alarm);
+    if (call->alarm->is_raised) fail_interrupted(&call->ctx);
+}
+
 bool guards_hold(Call *call, const Plan *plan) {
     if (!plan->guards.count) return true;
     Run run = {.call = call, .ctx = &call->ctx, .plan = plan, .restart = &(Restart){0}};
@@ -219,9 +226,13 @@ bool run_plan(Call *call, const Executable *e, Yield *yields, Restart *restart) 
     if (!start_paging(run)) prepare_memory(run);
     if (!run_steps(run, &plan->steps)) return false;
     for (size_t i = 0; i < plan->func->body->yields.count; i++) find_yield(run, i);
-    if (may_stay_queued(run)) return true;
-    if (!watch_settle(call, restart)) return false;
-    call_check(call, device_finish(call->device, call->options.stream, call->diag));
-    call->is_busy = false;
-    return true;
+    if (may_stay_queued(run)) {
+        leave_queued(call);
+        return true;
+    }
+    bool is_complete = watch_settle(call, restart);
+    if (is_complete) call_check(call, device_finish(call->device, call->options.stream, call->diag));
+    call->is_busy = !is_complete;
+    call_check_interrupt(call); /* a kernel may have left early */
+    return is_complete;
 }

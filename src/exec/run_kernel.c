@@ -33,7 +33,8 @@ Launch launch_without_arrays(Run *run, int index, LaunchArg *args) {
                     .args = args,
                     .end = slice_count(run, kernel),
                     .scratch = run->scratch,
-                    .interrupt = run->call->options.interrupt};
+                    .interrupt = run->call->options.interrupt,
+                    .alarm = launch->heeds_alarm ? call_alarm(run->call) : NULL};
 }
 
 void fill_arrays(Run *run, int index, LaunchArg *args) {

@@ -99,11 +99,13 @@ static Commands write_steps(Writer *w, const Steps *steps) {
 static void write_and_run(Context *ctx, void *data) {
     Writer *w = data;
     Call *call = w->run->call;
-    Script script = {0};
+    Script script = {.interrupt = call->options.interrupt};
     w->ctx = w->key.ctx = ctx;
     write_step(w, w->step, &script.commands);
     script.status = watch_is_open(call) ? call->watch.status : NULL;
     note(w, (const void *)&script.status, sizeof script.status);
+    if (device_target(call->device)->has_graphs) script.alarm = call_alarm(call);
+    note(w, (const void *)&script.alarm, sizeof script.alarm);
     script.key = w->key.bytes;
     script.key_bytes = w->key.length;
     ScriptGraph *graph = &w->run->executable->graphs[w->step->steering->number];

@@ -4,10 +4,11 @@
  *     Group g of a one-dimensional launch takes `slices_per_group` slices from first + g * slices_per_group, stopping
  *     before `end`. A kernel with scratch then steps on by the size of the launch, so any number of groups will do; it
  *     gets `scratch_bytes` for each group. CUDA gets `shared_bytes` as dynamic shared memory; OpenCL declares its own.
- *     A tiled kernel divides its range in another way, and needs launch_groups.
- * CPU:  void name(int64 first, int64 end, int32 report, KernelStatus *status, char *scratch, void *const *arguments)
- *     runs its range of slices on the calling thread, best in multiples of `slices_per_group`. Each thread has its own
- *     status, and its own `scratch_bytes` aligned to 4096. An argument is an array's address, or a scalar's.
+ *     A kernel that `heeds_alarm` has a last argument: NULL, or an int32 that is raised from 0 when it is to stop
+ * early. A tiled kernel divides its range in another way, and needs launch_groups. CPU:  void name(int64 first, int64
+ * end, int32 report, KernelStatus *status, char *scratch, void *const *arguments) runs its range of slices on the
+ * calling thread, best in multiples of `slices_per_group`. Each thread has its own status, and its own `scratch_bytes`
+ * aligned to 4096. An argument is an array's address, or a scalar's.
  *
  * end - first is below 2^31. `status` may be NULL if the kernel has no failures, and `scratch` if it has none. */
 #ifndef SLF_KIR_LAUNCH_H
@@ -73,6 +74,7 @@ typedef struct {
     const KernelReach *reach;                /* which elements of them a range of slices touches */
     VEC(const IrNode *) failures;            /* the FAIL nodes */
     bool halts;                              /* as Kernel.halts */
+    bool heeds_alarm;                        /* on a GPU, it has a loop that may be endless */
     int threads_per_slice, slices_per_group; /* a group works on so many at a time */
     Layers layers;
     int64_t shared_bytes, scratch_bytes; /* for a group */

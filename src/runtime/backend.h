@@ -2,6 +2,7 @@
 #ifndef SLF_RUNTIME_BACKEND_H
 #define SLF_RUNTIME_BACKEND_H
 
+#include "runtime/alarm.h"
 #include "runtime/link.h"
 #include "runtime/pool.h"
 #include "runtime/script.h"
@@ -22,6 +23,7 @@ struct slf_device {
     char id[DEVICE_ID_BYTES];
     Target target;
     Pool pool;
+    Alarms alarms;
     pthread_mutex_t lock; /* of the next two, and of each module's list of kernels */
     PinnedBlock *pinned;
     void *copy_streams[DIRECTIONS];
@@ -51,6 +53,7 @@ typedef struct {
     int32_t report;
     Scratch scratch;
     const volatile int *interrupt;
+    DeviceMemory alarm;
 } SliceRange;
 
 /* The launch of a range on a GPU. */
@@ -77,6 +80,10 @@ typedef struct {
     bool (*find_pinned)(slf_device *device, const void *memory, PinnedBlock *around);
 
     slf_status (*queue_copy)(slf_device *device, void *stream, const LinkCopy *copy, slf_diag *diag);
+
+    slf_status (*new_alarm)(slf_device *device, Alarm *alarm, slf_diag *diag); /* fills in `memory` and `word` */
+    bool (*set_alarm)(slf_device *device, const Alarm *alarm, bool is_raised); /* false if that failed */
+    void (*free_alarm)(slf_device *device, const Alarm *alarm);
 } Link;
 
 /* What a device does for scripts if its target has graphs. `build` is given the handle of an earlier script, or NULL.

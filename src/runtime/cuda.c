@@ -275,11 +275,12 @@ static slf_status cuda_enqueue(slf_device *device, const Grid *grid, slf_diag *d
     const KernelLaunch *launch = range->launch;
     const void *fixed[] = {&range->first, &range->end, &range->report, (const void *)&grid->status,
                            (const void *)&grid->scratch};
-    void **parameters = (void **)calloc(COUNT_OF(fixed) + launch->args.count, sizeof *parameters);
+    void **parameters = (void **)calloc(COUNT_OF(fixed) + launch->args.count + 1, sizeof *parameters);
     if (!parameters) return out_of_host_memory(diag);
     /* The driver knows each parameter's size, and a LaunchArg starts with its value whatever its kind. */
     for (size_t i = 0; i < COUNT_OF(fixed); i++) parameters[i] = (void *)fixed[i];
     for (size_t i = 0; i < launch->args.count; i++) parameters[COUNT_OF(fixed) + i] = (void *)&range->args[i];
+    if (launch->heeds_alarm) parameters[COUNT_OF(fixed) + launch->args.count] = (void *)&range->alarm;
     CUresult result =
         IN_CONTEXT(device, cu.cuLaunchKernel(range->kernel->handle, (unsigned)grid->groups, 1, 1,
                                              (unsigned)group_threads(launch), 1, 1, (unsigned)launch->shared_bytes,

@@ -16,19 +16,31 @@ typedef struct {
     CUgraphConditionalHandle handles[2];
     int handle_count;
     int question;
-    DeviceMemory flag, counter, count_at, ticket;
+    DeviceMemory flag, counter, count_at, ticket, alarm;
     int64_t count; /* for DECIDE_ENDED_IN, of the phases */
     int64_t phase;
 } Decision;
 
+/* A look at the alarm crosses the link, so there is one every 4 ms at most. */
 static const char decider_source[] =
     "enum { FLAG, START, NEXT, ENDED_IN };\n"
     "struct Decision {\n"
     "    unsigned long long handles[2]; int handle_count, question;\n"
     "    const unsigned char *flag; long long *counter; const long long *count_at; const unsigned *ticket;\n"
+    "    const volatile int *alarm;\n"
     "    long long count, phase;\n"
     "};\n"
     "extern \"C\" __device__ __cudart_builtin__ void cudaGraphSetConditional(unsigned long long, unsigned);\n"
+    "__device__ unsigned last_looks[251];\n"
+    "__device__ bool rings(const volatile int *alarm) {\n"
+    "    unsigned long long nanoseconds;\n"
+    "    asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(nanoseconds));\n"
+    "    unsigned now = nanoseconds >> 22, *last = &last_looks[(unsigned)((unsigned long long)alarm / 4) % 251];\n"
+    "    if (*last == now) return false;\n"
+    "    if (*alarm) return true;\n"
+    "    *last = now;\n"
+    "    return false;\n"
+    "}\n"
     "extern \"C\" __global__ void decide(Decision d) {\n"
     "    bool holds;\n"
     "    if (d.question == FLAG) {\n"
@@ -36,8 +48,9 @@ static const char decider_source[] =
     "    } else if (d.question == ENDED_IN) {\n"
     "        holds = *d.counter % d.count == d.phase;\n"
     "    } else {\n"
+    "        const bool is_stopped = d.alarm && rings(d.alarm);\n"
     "        const long long counter = *d.counter = d.question == START ? 0 : *d.counter + 1;\n"
-    "        holds = counter < (d.count_at ? *d.count_at : d.count) && (!d.ticket || !~*d.ticket);\n"
+    "        holds = counter < (d.count_at ? *d.count_at : d.count) && (!d.ticket || !~*d.ticket) && !is_stopped;\n"
     "    }\n"
     "    if (d.handle_count > 0) cudaGraphSetConditional(d.handles[0], holds);\n"
     "    if (d.handle_count > 1) cudaGraphSetConditional(d.handles[1], holds);\n"
@@ -87,6 +100,7 @@ static void end_capture(Builder *b, Chain *chain) {
 static void add_decision(Builder *b, Chain *chain, Decision decision) {
     if (!begin_capture(b, chain)) return;
     if (b->script->status) decision.ticket = (char *)b->script->status + offsetof(KernelStatus, ticket);
+    decision.alarm = b->script->alarm;
     void *parameters[] = {&decision};
     note(b, cu.cuLaunchKernel(state_of(b->device)->decider, 1, 1, 1, 1, 1, 1, 0, b->capturing, parameters, NULL));
     end_capture(b, chain);

@@ -1,4 +1,4 @@
-/* Streams, events, pinned memory and queued copies on CUDA. */
+/* Streams, events, pinned memory, queued copies and alarms on CUDA. */
 #include "runtime/cuda_internal.h"
 
 static slf_status cuda_new_stream(slf_device *device, void **out, slf_diag *diag) {
@@ -94,6 +94,28 @@ static slf_status cuda_queue_copy(slf_device *device, void *stream, const LinkCo
     return cuda_check(result, copy->direction == TO_DEVICE ? "copy to the GPU" : "copy from the GPU", diag);
 }
 
+/* ---- Alarms ----
+ * They lie in the host's memory, which has the same address on the GPU. Raising one then needs nothing of the driver.
+ */
+
+static slf_status cuda_new_alarm(slf_device *device, Alarm *alarm, slf_diag *diag) {
+    CUresult result =
+        IN_CONTEXT(device, cu.cuMemHostAlloc(&alarm->memory, sizeof *alarm->word, CU_MEMHOSTALLOC_DEVICEMAP));
+    alarm->word = alarm->memory;
+    if (result == CUDA_SUCCESS) *alarm->word = 0;
+    return cuda_check(result, "pin host memory", diag);
+}
+
+static bool cuda_set_alarm(slf_device *device, const Alarm *alarm, bool is_raised) {
+    (void)device;
+    *alarm->word = is_raised;
+    return true;
+}
+
+static void cuda_free_alarm(slf_device *device, const Alarm *alarm) {
+    if (enter(device)) leave(cu.cuMemFreeHost(alarm->memory));
+}
+
 const Link cuda_link = {
     .new_stream = cuda_new_stream,
     .free_stream = cuda_free_stream,
@@ -106,4 +128,7 @@ const Link cuda_link = {
     .unpin = cuda_unpin,
     .find_pinned = cuda_find_pinned,
     .queue_copy = cuda_queue_copy,
+    .new_alarm = cuda_new_alarm,
+    .set_alarm = cuda_set_alarm,
+    .free_alarm = cuda_free_alarm,
 };

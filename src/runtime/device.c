@@ -46,6 +46,7 @@ static slf_status open_device(DeviceKind kind, int index, const DeviceInfo *info
                            .index = index,
                            .target = info->target,
                            .pool = {.lock = PTHREAD_MUTEX_INITIALIZER},
+                           .alarms = ALARMS_INITIALIZER,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
     memcpy(device->id, info->id, sizeof device->id);
     slf_status status = device->backend->open ? device->backend->open(device, diag) : SLF_OK;
@@ -101,6 +102,7 @@ slf_status device_open(const char *name, slf_device **out, slf_diag *diag) {
 
 void device_close(slf_device *device) {
     auto_close(device);
+    alarms_release(device);
     pool_release(device);
     link_release(device);
     if (device->backend->close) device->backend->close(device);

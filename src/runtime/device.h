@@ -115,7 +115,8 @@ typedef struct {
     /* For launch_queue, if the kernel halts: a KernelStatus, and a number from 1 to MAX_TICKET. */
     DeviceMemory status;
     uint32_t ticket;
-    const volatile int *interrupt; /* as in slf_call_options; only the CPU's kernels heed it */
+    const volatile int *interrupt; /* as in slf_call_options, for the CPU's kernels; */
+    DeviceMemory alarm;            /* and for a GPU's, that of an Alarm, or NULL */
 } Launch;
 
 typedef struct {

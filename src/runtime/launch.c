@@ -50,8 +50,8 @@ static int64_t range_slices(const slf_device *device, const KernelLaunch *launch
 /* The range that starts at `first`. */
 static SliceRange range_at(const slf_device *device, void *stream, const Launch *launch, int64_t first) {
     int64_t end = first + smaller(range_slices(device, launch->launch), launch->end - first);
-    return (SliceRange){stream, launch->kernel,  launch->launch,   launch->args, first, end,
-                        0,      launch->scratch, launch->interrupt};
+    return (SliceRange){stream, launch->kernel,  launch->launch,    launch->args, first, end,
+                        0,      launch->scratch, launch->interrupt, launch->alarm};
 }
 
 static slf_status enqueue_range(slf_device *device, const SliceRange *range, DeviceMemory status, slf_diag *diag) {

@@ -38,6 +38,8 @@ enum {
     CL_TRUE = 1,
     CL_COMPLETE = 0,
     CL_MEM_READ_WRITE = 1 << 0,
+    CL_MEM_READ_ONLY = 1 << 2,
+    CL_MEM_USE_HOST_PTR = 1 << 3,
     CL_MEM_ALLOC_HOST_PTR = 1 << 4,
     CL_MAP_READ = 1 << 0,
     CL_MAP_WRITE = 1 << 1,

@@ -128,6 +128,8 @@ static cl_int set_arguments(cl_kernel kernel, const Grid *grid) {
         error = cl.clSetKernelArg(kernel, next++, is_memory_argument(arg) ? sizeof(DeviceMemory) : arg->bytes,
                                   &range->args[i]);
     }
+    if (error == CL_SUCCESS && range->launch->heeds_alarm)
+        error = cl.clSetKernelArg(kernel, next, sizeof range->alarm, (const void *)&range->alarm);
     return error;
 }
 

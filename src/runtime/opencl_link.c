@@ -1,5 +1,7 @@
-/* Queues, events, pinned memory and queued copies on OpenCL. */
+/* Queues, events, pinned memory, queued copies and alarms on OpenCL. */
 #include "runtime/opencl_internal.h"
+
+#include <string.h>
 
 static slf_status opencl_new_stream(slf_device *device, void **out, slf_diag *diag) {
     cl_int error = CL_SUCCESS;
@@ -97,6 +99,38 @@ static slf_status opencl_queue_copy(slf_device *device, void *stream, const Link
     return opencl_check(error, copy->direction == TO_DEVICE ? "copy to the device" : "copy from the device", diag);
 }
 
+/* ---- Alarms ----
+ * OpenCL 1.2 promises no way to reach a kernel that is running. A device that shares the host's memory reads the word
+ * where it is, and one that keeps a copy has that written from another queue. */
+
+enum { ALARM_BYTES = 4096 }; /* drivers share whole pages only */
+
+static bool opencl_set_alarm(slf_device *device, const Alarm *alarm, bool is_raised) {
+    static const cl_int values[] = {0, 1};
+    *alarm->word = is_raised;
+    cl_command_queue queue = state_of(device)->placing;
+    return !queue || (cl.clEnqueueWriteBuffer(queue, alarm->memory, CL_FALSE, 0, sizeof(cl_int), &values[is_raised],
+                                              NO_EVENTS) == CL_SUCCESS &&
+                      (is_raised ? cl.clFlush : cl.clFinish)(queue) == CL_SUCCESS);
+}
+
+static slf_status opencl_new_alarm(slf_device *device, Alarm *alarm, slf_diag *diag) {
+    void *page = platform_alloc(ALARM_BYTES);
+    if (!page) return out_of_host_memory(diag);
+    alarm->word = memset(page, 0, ALARM_BYTES);
+    cl_int error = CL_SUCCESS;
+    alarm->memory =
+        cl.clCreateBuffer(state_of(device)->context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, ALARM_BYTES, page, &error);
+    if (error != CL_SUCCESS) platform_free(page);
+    return opencl_check(error, "allocate memory", diag);
+}
+
+static void opencl_free_alarm(slf_device *device, const Alarm *alarm) {
+    (void)device;
+    cl.clReleaseMemObject(alarm->memory);
+    platform_free((void *)alarm->word);
+}
+
 const Link opencl_link = {
     .new_stream = opencl_new_stream,
     .free_stream = opencl_free_stream,
@@ -108,4 +142,7 @@ const Link opencl_link = {
     .pin = opencl_pin,
     .unpin = opencl_unpin,
     .queue_copy = opencl_queue_copy,
+    .new_alarm = opencl_new_alarm,
+    .set_alarm = opencl_set_alarm,
+    .free_alarm = opencl_free_alarm,
 };

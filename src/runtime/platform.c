@@ -75,6 +75,26 @@ void platform_copy_past_cache(void *to, const void *from, size_t bytes) {
     memcpy((char *)to + done, (const char *)from + done, bytes - done);
 }
 
+/* ---- Threads ---- */
+
+int platform_start_thread(pthread_t *thread, void *(*body)(void *data), void *data) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, body, data);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+void platform_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock, int milliseconds) {
+    enum { MILLISECOND = 1000000, SECOND = 1000000000 };
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    int64_t nanoseconds = until.tv_nsec + (int64_t)milliseconds * MILLISECOND;
+    until = (struct timespec){until.tv_sec + nanoseconds / SECOND, nanoseconds % SECOND};
+    pthread_cond_timedwait(condition, lock, &until);
+}
+
 /* ---- Files ---- */
 
 int platform_temporary_file(const char **folder) {

@@ -6,6 +6,8 @@
 #include "runtime/sha256.h"
 #include "sched/target.h"
 
+#include <pthread.h>
+
 enum { PATH_BYTES = 4096 };
 
 /* Bytes on the heap, followed by a NUL that `size` does not count. Release them with free(). */
@@ -23,6 +25,13 @@ void platform_free(void *memory);
 void platform_populate(void *page);
 /* As memcpy, for bytes that this processor will not read again soon. */
 void platform_copy_past_cache(void *to, const void *from, size_t bytes);
+
+/* ---- Threads ---- */
+
+/* Starts a thread that takes none of the host's signals. Returns an errno. */
+int platform_start_thread(pthread_t *thread, void *(*body)(void *data), void *data);
+/* As pthread_cond_wait, for at most so long. */
+void platform_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock, int milliseconds);
 
 /* ---- Libraries ---- */
 

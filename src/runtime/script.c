@@ -18,6 +18,7 @@ typedef struct {
     const Script *script;
     slf_diag *diag;
     slf_status result;
+    int64_t rounds; /* of all loops so far */
 } Player;
 
 static void play(Player *p, const Commands *commands);
@@ -32,7 +33,16 @@ static bool flag_holds(Player *p, DeviceMemory flag) {
     return value && p->result == SLF_OK;
 }
 
+/* Nothing else need wait for the device, and an interrupt would then find any number of rounds still queued. */
+static void keep_pace(Player *p) {
+    enum { MOST_QUEUED_ROUNDS = 256 };
+    if (p->result == SLF_OK && ++p->rounds % MOST_QUEUED_ROUNDS == 0)
+        p->result = device_finish(p->device, p->stream, p->diag);
+    if (p->result == SLF_OK && is_interrupted(p->script->interrupt)) p->result = diag_interrupted(p->diag);
+}
+
 static bool all_is_well(Player *p) {
+    keep_pace(p);
     KernelStatus status = {.ticket = KERNEL_NO_FAILURE};
     read_back(p, &status, p->script->status, sizeof status);
     return status.ticket == KERNEL_NO_FAILURE && p->result == SLF_OK;
@@ -81,7 +91,7 @@ static slf_status renew_graph(slf_device *device, const Script *script, ScriptGr
 
 slf_status script_run(slf_device *device, void *stream, const Script *script, ScriptGraph *graph, slf_diag *diag) {
     if (!device->target.has_graphs) {
-        Player player = {device, stream, script, diag, SLF_OK};
+        Player player = {device, stream, script, diag, SLF_OK, 0};
         play(&player, &script->commands);
         return player.result;
     }

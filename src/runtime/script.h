@@ -47,8 +47,10 @@ struct Command {
 
 typedef struct {
     Commands commands;
-    DeviceMemory status; /* of its launches; NULL if nothing can have failed */
-    const void *key;     /* all that may differ between the scripts of one ScriptGraph */
+    DeviceMemory status;           /* of its launches; NULL if nothing can have failed */
+    const volatile int *interrupt; /* as in Launch: each ends its loops */
+    DeviceMemory alarm;
+    const void *key; /* all that may differ between the scripts of one ScriptGraph */
     size_t key_bytes;
 } Script;
 
