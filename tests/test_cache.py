@@ -1,9 +1,13 @@
 """What the kernel cache saves a later process. Hiding the C compiler shows that nothing was compiled."""
 
+import os
+import resource
+import subprocess
+
 import numpy as np
 import pytest
 
-from harness import assert_same, command
+from harness import BUILD, assert_same, command
 
 SOURCE = """function y = gate(x, threshold)
 y = zeros(size(x));
@@ -76,3 +80,51 @@ def test_the_default_folder_is_private(place):
 
 def test_a_cache_that_cannot_be_written_is_no_failure(place):
     assert place.run((4, 100), 1, SLICEFUSE_CACHE=str(place.folder / "gate.m/cache")) == 0
+
+
+def test_swapped_entries_are_not_loaded(place):
+    assert place.run((4, 100), 1) == place.run((2, 100), 1) == 0
+    first, second = place.entries()
+    contents = first.read_bytes(), second.read_bytes()
+    first.write_bytes(contents[1])
+    second.write_bytes(contents[0])
+    assert place.run((4, 100), 1, **NO_COMPILER) == place.run((2, 100), 1, **NO_COMPILER) == 4
+
+
+def test_sixteen_processes_on_a_cold_cache(place, device):
+    if device == "opencl" and "opencl" not in os.environ.get("SLICEFUSE_CROWD", ""):
+        pytest.skip("PoCL takes a minute for this: set SLICEFUSE_CROWD=opencl")
+    (place.folder / "twice.m").write_text("function y = twice(x)\ny = 2 * x;\n")
+    x = np.arange(5000.0).reshape(50, 100)
+    np.save(place.folder / "x.npy", x)
+    cache = place.folder / "not/yet/made"
+    line = [BUILD / "slicefuse", "run", "twice.m", "x.npy", "--device", device, "-o"]
+    options = {"cwd": place.folder, "env": os.environ | {"SLICEFUSE_CACHE": str(cache)}, "stderr": subprocess.PIPE}
+    processes = [subprocess.Popen([*line, f"y{k}.npy"], **options) for k in range(16)]
+    for k, process in enumerate(processes):
+        assert (process.communicate(timeout=120)[1], process.returncode) == (b"", 0)
+        assert_same(np.load(place.folder / f"y{k}.npy"), 2 * x)
+    assert [path.name for path in cache.glob("*.*")] == []
+    assert command(*line[1:], "y.npy", cwd=place.folder, env={"SLICEFUSE_CACHE": str(cache), **NO_COMPILER}).returncode == 0
+
+
+def test_the_compilers_folder_cannot_be_swapped(place):
+    """The compiler plays another user, who moves the folder aside and leaves a library in its place."""
+    temporary, compiler = place.folder / "tmp", place.folder / "cc"
+    temporary.mkdir()
+    compiler.write_text(f"""#!/bin/sh
+        for folder in "{temporary}"/slicefuse-*; do mv "$folder" "{temporary}/aside" && mkdir "$folder"; done
+        cc "$@" && echo planted > "$folder/kernels.so" && touch "$TMPDIR/left"\n""")
+    compiler.chmod(0o700)
+    assert place.run((4, 100), 1, TMPDIR=str(temporary), SLICEFUSE_CC="./cc") == 0
+    assert [path.read_text() for path in temporary.rglob("*") if path.is_file()] == ["planted\n"]
+
+
+def test_a_limit_on_file_sizes_is_an_error_and_not_a_signal(place):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    words = ("bench", "gate.m", "ones(4, 100)", "1", "--device=cpu")
+    done = command(*words, cwd=place.folder, env={"SLICEFUSE_CACHE": str(place.cache)}, preexec_fn=limit)
+    assert done.returncode == 4
+    assert "File too large" in done.stderr

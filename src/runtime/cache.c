@@ -3,16 +3,21 @@
 #include "runtime/cache.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { DEFAULT_MEGABYTES = 256, ENTRY_PATH_BYTES = PATH_BYTES + DIGEST_HEX_LENGTH + 16 };
-
 #define UNFINISHED ".part"
+
+enum {
+    DEFAULT_MEGABYTES = 256,
+    MOST_ENTRY_BYTES = 256 << 20,
+    NAME_BYTES = DIGEST_HEX_LENGTH + sizeof UNFINISHED "XXXXXX",
+};
 
 static Digest checksum(const Digest *key, const void *bytes, size_t size) {
     Sha256 hash = sha256_start();
@@ -21,17 +26,51 @@ static Digest checksum(const Digest *key, const void *bytes, size_t size) {
     return sha256_finish(&hash);
 }
 
-static void entry_path(const char *folder, const Digest *key, const char *suffix, char path[ENTRY_PATH_BYTES]) {
-    char name[DIGEST_HEX_LENGTH + 1];
-    digest_to_hex(key, name);
-    snprintf(path, ENTRY_PATH_BYTES, "%s/%s%s", folder, name, suffix);
+/* ---- The folder ---- */
+
+static void make_private_folders(char *path) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    mkdir(path, 0700);
 }
+
+/* The user may link to the folder, and so may the administrator. */
+static int open_unless_foreign_link(char *path) {
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';) path[--length] = '\0';
+    struct stat link;
+    if (lstat(path, &link) != 0) return -1;
+    bool may_follow = S_ISLNK(link.st_mode) && (link.st_uid == geteuid() || link.st_uid == 0);
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (may_follow ? 0 : O_NOFOLLOW));
+}
+
+/* Whoever may write to a folder can give any file of this user's the name of an entry. So in a shared folder each user
+ * has a private one. Returns -1 if there is none to be had. */
+static int open_folder(bool may_create) {
+    char path[PATH_BYTES];
+    if (!platform_cache_folder(path)) return -1;
+    if (may_create) make_private_folders(path);
+    struct stat info = {0};
+    int folder = open_unless_foreign_link(path), own = -1;
+    if (folder < 0 || (fstat(folder, &info) == 0 && platform_is_private(&info))) return folder;
+    if (info.st_mode & (S_IWGRP | S_IWOTH)) {
+        snprintf(path, sizeof path, "user-%lu", (unsigned long)geteuid());
+        if (may_create) mkdirat(folder, path, 0700);
+        own = platform_open_private_folder(folder, path);
+    }
+    close(folder);
+    return own;
+}
+
+/* ---- Reading ---- */
 
 /* An entry is code that will run, so it must be beyond the reach of other users. */
 static bool is_trusted(int fd) {
     struct stat info;
-    return fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && info.st_uid == geteuid() &&
-           (info.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+    return fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && platform_is_private(&info) &&
+           info.st_size <= MOST_ENTRY_BYTES;
 }
 
 static bool strip_checksum(const Digest *key, Blob *entry) {
@@ -45,10 +84,12 @@ static bool strip_checksum(const Digest *key, Blob *entry) {
 
 bool cache_get(const Digest *key, Blob *out) {
     *out = (Blob){0};
-    char folder[PATH_BYTES], path[ENTRY_PATH_BYTES];
-    if (!platform_cache_folder(folder)) return false;
-    entry_path(folder, key, "", path);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int folder = open_folder(false);
+    if (folder < 0) return false;
+    char name[DIGEST_HEX_LENGTH + 1];
+    digest_to_hex(key, name);
+    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    close(folder);
     if (fd < 0) return false;
     bool found = is_trusted(fd) && platform_read_all(fd, out) && strip_checksum(key, out);
     if (found) {
@@ -64,7 +105,7 @@ bool cache_get(const Digest *key, Blob *out) {
 /* ---- Eviction ---- */
 
 typedef struct {
-    char name[DIGEST_HEX_LENGTH + sizeof UNFINISHED "XXXXXX"];
+    char name[NAME_BYTES];
     struct timespec used;
     int64_t bytes;
 } Entry;
@@ -116,9 +157,7 @@ static int oldest_first(const void *left, const void *right) {
     return (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
 }
 
-static void evict(const char *path) {
-    DIR *folder = opendir(path);
-    if (!folder) return;
+static void evict(DIR *folder) {
     Entries entries = {0};
     list_entries(folder, &entries);
     int64_t bound = bound_bytes();
@@ -128,31 +167,43 @@ static void evict(const char *path) {
         entries.bytes -= entries.items[i].bytes;
     }
     free(entries.items);
-    closedir(folder);
 }
 
 /* ---- Writing ---- */
 
-static void make_private_folders(char *path) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
+/* As mkostemp, in an open folder. */
+static int create_unfinished(int folder, const char *name, char unfinished[NAME_BYTES]) {
+    enum { TRIES = 100, SIX_DIGITS = 0xffffff };
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    for (unsigned long number = (unsigned long)now.tv_nsec, end = number + TRIES; number < end; number++) {
+        snprintf(unfinished, NAME_BYTES, "%s" UNFINISHED "%06lx", name, number & SIX_DIGITS);
+        int fd = openat(folder, unfinished, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        if (fd >= 0 || errno != EEXIST) return fd;
     }
-    mkdir(path, 0700);
+    return -1;
+}
+
+/* There is no fsync: the checksum catches an entry that a crash left incomplete. */
+static void write_entry(int folder, const Digest *key, const void *bytes, size_t size) {
+    char name[DIGEST_HEX_LENGTH + 1], unfinished[NAME_BYTES];
+    digest_to_hex(key, name);
+    int fd = create_unfinished(folder, name, unfinished);
+    if (fd < 0) return;
+    Digest sum = checksum(key, bytes, size);
+    bool written = platform_write_all(fd, bytes, size) && platform_write_all(fd, &sum, sizeof sum);
+    if (close(fd) != 0 || !written || renameat(folder, unfinished, folder, name) != 0) unlinkat(folder, unfinished, 0);
 }
 
 void cache_put(const Digest *key, const void *bytes, size_t size) {
-    char folder[PATH_BYTES], unfinished[ENTRY_PATH_BYTES], path[ENTRY_PATH_BYTES];
-    if (!platform_cache_folder(folder)) return;
-    make_private_folders(folder);
-    entry_path(folder, key, UNFINISHED "XXXXXX", unfinished);
-    entry_path(folder, key, "", path);
-    int fd = mkostemp(unfinished, O_CLOEXEC);
+    int fd = platform_allows_file(size + sizeof(Digest)) ? open_folder(true) : -1;
     if (fd < 0) return;
-    /* There is no fsync: the checksum catches an entry that a crash left incomplete. */
-    Digest sum = checksum(key, bytes, size);
-    bool written = platform_write_all(fd, bytes, size) && platform_write_all(fd, &sum, sizeof sum);
-    if (close(fd) != 0 || !written || rename(unfinished, path) != 0) unlink(unfinished);
+    write_entry(fd, key, bytes, size);
+    DIR *folder = fdopendir(fd);
+    if (!folder) {
+        close(fd);
+        return;
+    }
     evict(folder);
+    closedir(folder);
 }

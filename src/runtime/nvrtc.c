@@ -204,7 +204,7 @@ static int threads_with(const Target *target, int registers) {
  *         16 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
  *     Used 40 registers, ...
  * The stack frame is what the driver calls a function's local bytes. */
-static KernelUsage read_usage(const Target *target, const char *log, const char *name) {
+KernelUsage nvrtc_read_usage(const Target *target, const char *log, const char *name) {
     char heading[256];
     snprintf(heading, sizeof heading, "Function properties for %s\n", name);
     const char *section = strstr(log, heading);
@@ -224,7 +224,7 @@ slf_status cuda_usage_offline(const Target *target, const char *source, const Ke
                         nvrtc->version / 1000, nvrtc->version % 1000 / 10, target->architecture);
     Blob log = {0};
     status = compile(nvrtc, target->architecture, PRODUCT_LOG, source, &log, diag);
-    for (size_t i = 0; log.bytes && i < count; i++) usages[i] = read_usage(target, log.bytes, launches[i].name);
+    for (size_t i = 0; log.bytes && i < count; i++) usages[i] = nvrtc_read_usage(target, log.bytes, launches[i].name);
     free(log.bytes);
     return status;
 }

@@ -2,6 +2,7 @@
 #ifndef SLF_RUNTIME_NVRTC_H
 #define SLF_RUNTIME_NVRTC_H
 
+#include "runtime/device.h"
 #include "runtime/platform.h"
 
 typedef struct Nvrtc Nvrtc;
@@ -13,5 +14,8 @@ slf_status nvrtc_find(int architecture, int driver_version, const Nvrtc **out, s
 /* Compiles, or finds in the kernel cache, what cuModuleLoadData takes: a cubin, or PTX if the architecture is newer
  * than this NVRTC. */
 slf_status nvrtc_build(const Nvrtc *nvrtc, int architecture, const char *source, Blob *image, slf_diag *diag);
+
+/* What the log of a compilation says of one of its kernels. */
+KernelUsage nvrtc_read_usage(const Target *target, const char *log, const char *name);
 
 #endif

@@ -48,7 +48,7 @@ slf_status opencl_build(slf_device *device, const char *source, Module *module, 
     Sha256 hash = state->identity;
     sha256_add_string(&hash, source);
     Digest key = sha256_finish(&hash);
-    module->handle = load_cached(state, &key);
+    module->handle = state->is_pocl ? NULL : load_cached(state, &key);
     if (module->handle) return SLF_OK;
 
     cl_int error = CL_SUCCESS;

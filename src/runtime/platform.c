@@ -1,20 +1,19 @@
-/* The platform layer for Linux. */
-#include "runtime/platform.h"
+/* The platform layer for Linux, but for the C compiler. */
+#include "runtime/platform_internal.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #if defined(__x86_64__)
@@ -22,14 +21,12 @@
 #include <emmintrin.h>
 #endif
 
-/* An environment variable that is set and not empty. */
-static const char *setting(const char *name) {
+const char *setting(const char *name) {
     const char *value = secure_getenv(name);
     return value && value[0] ? value : NULL;
 }
 
-/* False if the path does not fit. */
-PRINTF_LIKE(2, 3) static bool make_path(char path[PATH_BYTES], const char *format, ...) {
+bool make_path(char path[PATH_BYTES], const char *format, ...) {
     va_list args;
     va_start(args, format);
     int length = vsnprintf(path, PATH_BYTES, format, args);
@@ -113,6 +110,26 @@ bool platform_cache_folder(char path[PATH_BYTES]) {
     return home && make_path(path, "%s/.cache/slicefuse", home);
 }
 
+bool platform_is_private(const struct stat *info) {
+    return info->st_uid == geteuid() && (info->st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+int platform_open_private_folder(int parent, const char *path) {
+    struct stat info;
+    int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 || (fstat(fd, &info) == 0 && platform_is_private(&info))) return fd;
+    close(fd);
+    errno = EACCES;
+    return -1;
+}
+
+bool platform_allows_file(size_t size) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur) return true;
+    errno = EFBIG;
+    return false;
+}
+
 bool platform_read_all(int fd, Blob *out) {
     *out = (Blob){0};
     struct stat info;
@@ -125,6 +142,7 @@ bool platform_read_all(int fd, Blob *out) {
         if (got < 0 && errno == EINTR) continue;
         if (got <= 0) {
             free(bytes);
+            if (got == 0) errno = EIO;
             return false;
         }
         done += (size_t)got;
@@ -144,18 +162,8 @@ bool platform_write_all(int fd, const void *bytes, size_t size) {
     return true;
 }
 
-static bool read_file(const char *path, Blob *out) {
-    *out = (Blob){0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return false;
-    bool done = platform_read_all(fd, out);
-    close(fd);
-    return done;
-}
-
-/* A file with no name, to be read from its start; -1 on failure. */
-static int memory_file(const void *bytes, size_t size) {
-    int fd = memfd_create("slicefuse", MFD_CLOEXEC);
+int memory_file(const void *bytes, size_t size) {
+    int fd = platform_allows_file(size) ? memfd_create("slicefuse", MFD_CLOEXEC) : -1;
     if (fd < 0 || (platform_write_all(fd, bytes, size) && lseek(fd, 0, SEEK_SET) == 0)) return fd;
     close(fd);
     return -1;
@@ -253,165 +261,6 @@ slf_status platform_load_code(const void *image, size_t size, void **out, slf_di
 void *platform_code_symbol(void *code, const char *name) { return dlsym(code, name); }
 
 void platform_unload_code(void *code) { dlclose(code); }
-
-/* ---- The C compiler ---- */
-
-static bool is_program(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
-}
-
-static bool find_program(const char *name, int length, char path[PATH_BYTES]) {
-    if (memchr(name, '/', (size_t)length)) return make_path(path, "%.*s", length, name) && is_program(path);
-    const char *folders = secure_getenv("PATH");
-    if (!folders) folders = "/usr/bin:/bin";
-    while (*folders) {
-        int span = (int)strcspn(folders, ":");
-        if (span > 0 && make_path(path, "%.*s/%.*s", span, folders, length, name) && is_program(path)) return true;
-        folders += span + (folders[span] == ':');
-    }
-    return false;
-}
-
-/* `command` is a program's path, which may hold spaces, or a program followed by arguments. */
-static bool resolve_compiler(const char *command, CCompiler *out) {
-    size_t length = strlen(command);
-    if (length >= PATH_BYTES) return false;
-    if (!find_program(command, (int)length, out->path)) {
-        length = strcspn(command, " ");
-        if (!find_program(command, (int)length, out->path)) return false;
-    }
-    struct stat info;
-    if (strlen(command + length) >= sizeof out->arguments || stat(out->path, &info) != 0) return false;
-    snprintf(out->arguments, sizeof out->arguments, "%s", command + length);
-
-    int64_t version[] = {info.st_size, info.st_mtime};
-    Sha256 hash = sha256_start();
-    sha256_add_string(&hash, command);
-    sha256_add(&hash, version, sizeof version);
-    out->identity = sha256_finish(&hash);
-    return true;
-}
-
-slf_status platform_find_compiler(CCompiler *out, slf_diag *diag) {
-    const char *variables[] = {"SLICEFUSE_CC", "CC"}, *usual[] = {"cc", "gcc", "clang"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *command = setting(variables[i]);
-        if (!command) continue;
-        if (resolve_compiler(command, out)) return SLF_OK;
-        return diag_set(
-            diag, SLF_ERR_MACHINE,
-            "the C compiler '%s', named by $%s, was not found; install it (on Debian or Ubuntu: apt install "
-            "gcc libc6-dev), or change or unset the variable",
-            command, variables[i]);
-    }
-    for (size_t i = 0; i < COUNT_OF(usual); i++)
-        if (resolve_compiler(usual[i], out)) return SLF_OK;
-    return diag_set(diag, SLF_ERR_MACHINE,
-                    "the cpu device needs a C compiler, and there is no cc, gcc or clang on the PATH; install one (on "
-                    "Debian or Ubuntu: apt install gcc libc6-dev), or set $SLICEFUSE_CC to its path");
-}
-
-/* The files of one run of the compiler. Only the library has a name, so an interrupt leaves at most an empty folder. */
-typedef struct {
-    char folder[PATH_BYTES], library[PATH_BYTES];
-    int source, log;
-} BuildFiles;
-
-static bool make_build_folder(BuildFiles *files, const char *parent) {
-    if (!make_path(files->folder, "%s/slicefuse-XXXXXX", parent) || !mkdtemp(files->folder)) return false;
-    if (make_path(files->library, "%s/kernels.so", files->folder)) return true;
-    rmdir(files->folder);
-    return false;
-}
-
-static void remove_build_files(const BuildFiles *files) {
-    if (files->source >= 0) close(files->source);
-    if (files->log >= 0) close(files->log);
-    unlink(files->library);
-    rmdir(files->folder);
-}
-
-/* Starts argv on the source and the log, and without the signal mask of the host's thread. Returns an errno. */
-static int spawn_logged(char *const *argv, const BuildFiles *files, pid_t *pid) {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    sigemptyset(&none);
-    int error = posix_spawn_file_actions_init(&actions);
-    if (error) return error;
-    error = posix_spawnattr_init(&attributes);
-    if (!error) {
-        error = posix_spawn_file_actions_adddup2(&actions, files->source, STDIN_FILENO);
-        if (!error) error = posix_spawn_file_actions_adddup2(&actions, files->log, STDOUT_FILENO);
-        if (!error) error = posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-        if (!error) error = posix_spawnattr_setsigmask(&attributes, &none);
-        if (!error) error = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-        if (!error) error = posix_spawn(pid, argv[0], &actions, &attributes, argv, environ);
-        posix_spawnattr_destroy(&attributes);
-    }
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
-/* A host that ignores SIGCHLD, or reaps children itself, takes the status away: that reads as success here, and the
- * caller then looks for the output. */
-static int wait_for(pid_t pid) {
-    int result = 0;
-    while (waitpid(pid, &result, 0) < 0)
-        if (errno != EINTR) return 0;
-    return result;
-}
-
-enum { WORDS_BYTES = 1024, MAX_ARGUMENTS = WORDS_BYTES + 8 }; /* room for two strings of one-letter words */
-
-static size_t split_words(char *words, char **argv, size_t count) {
-    char *rest = NULL;
-    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) argv[count++] = word;
-    return count;
-}
-
-static slf_status run_compiler(const CCompiler *compiler, const char *flags, BuildFiles *files, Blob *out,
-                               slf_diag *diag) {
-    char before[WORDS_BYTES], after[WORDS_BYTES];
-    snprintf(before, sizeof before, "%s -x c - -o", compiler->arguments);
-    snprintf(after, sizeof after, "%s", flags);
-    char *argv[MAX_ARGUMENTS] = {(char *)compiler->path};
-    size_t count = split_words(before, argv, 1);
-    argv[count++] = files->library;
-    split_words(after, argv, count);
-
-    pid_t pid = 0;
-    int error = spawn_logged(argv, files, &pid);
-    if (error) return diag_set(diag, SLF_ERR_MACHINE, "cannot start the C compiler %s: %s", argv[0], strerror(error));
-    int result = wait_for(pid);
-    if (WIFSIGNALED(result))
-        return diag_set(diag, SLF_ERR_MACHINE, "the C compiler %s was stopped by signal %d", argv[0], WTERMSIG(result));
-    if (result == 0 && read_file(files->library, out)) return SLF_OK;
-    Blob log = {0};
-    bool has_log = lseek(files->log, 0, SEEK_SET) == 0 && platform_read_all(files->log, &log);
-    slf_status status = diag_set(diag, SLF_ERR_SOURCE, "%s", has_log ? log.bytes : "");
-    free(log.bytes);
-    return status;
-}
-
-slf_status platform_compile(const CCompiler *compiler, const char *flags, const char *source, Blob *out,
-                            slf_diag *diag) {
-    *out = (Blob){0};
-    const char *parent = setting("TMPDIR");
-    BuildFiles files;
-    if (!(parent && make_build_folder(&files, parent)) && !make_build_folder(&files, "/tmp"))
-        return diag_set(diag, SLF_ERR_MACHINE, "cannot make a temporary folder: %s; set $TMPDIR to a writable one",
-                        strerror(errno));
-    files.source = memory_file(source, strlen(source));
-    files.log = memory_file("", 0);
-    slf_status status =
-        files.source >= 0 && files.log >= 0
-            ? run_compiler(compiler, flags, &files, out, diag)
-            : diag_set(diag, SLF_ERR_MACHINE, "cannot hand the C compiler its source: %s", strerror(errno));
-    remove_build_files(&files);
-    return status;
-}
 
 /* ---- The machine ---- */
 

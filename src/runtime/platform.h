@@ -7,6 +7,7 @@
 #include "sched/target.h"
 
 #include <pthread.h>
+#include <sys/stat.h>
 
 enum { PATH_BYTES = 4096 };
 
@@ -61,6 +62,12 @@ bool platform_cache_folder(char path[PATH_BYTES]);
 /* Opens a new file with no name in *folder, which is on a disk unless the user says otherwise. -1, with errno set, if
  * that fails. */
 int platform_temporary_file(const char **folder);
+/* Whether a file or a folder is this user's, and nobody else may write to it. */
+bool platform_is_private(const struct stat *info);
+/* As openat, for a folder that is private and is no link. */
+int platform_open_private_folder(int parent, const char *path);
+/* False, with errno set, if the process would be ended for writing a file of this size. */
+bool platform_allows_file(size_t size);
 bool platform_read_all(int fd, Blob *out);
 bool platform_write_all(int fd, const void *bytes, size_t size);
 

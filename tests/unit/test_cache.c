@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <setjmp.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -116,6 +117,109 @@ static void entries_that_others_could_have_made_are_misses(void **state) {
     assert_false(is_found("a"));
 }
 
+static void other_kinds_of_file_are_misses(void **state) {
+    (void)state;
+    Path a = path_of("a");
+    put("a", "payload");
+    assert_int_equal(truncate(a.text, (off_t)1 << 32), 0);
+    assert_false(is_found("a"));
+    assert_int_equal(unlink(a.text), 0);
+    assert_int_equal(mkfifo(a.text, 0600), 0);
+    assert_false(is_found("a"));
+    put("a", "payload");
+    assert_true(holds("a", "payload"));
+}
+
+static void a_link_is_not_written_through(void **state) {
+    (void)state;
+    put("b", "other");
+    assert_int_equal(symlink(path_of("b").text, path_of("a").text), 0);
+    put("a", "payload");
+    assert_true(holds("a", "payload") && holds("b", "other"));
+}
+
+static Path own_folder(void) {
+    Path path;
+    snprintf(path.text, sizeof path.text, "%s/user-%lu", getenv("SLICEFUSE_CACHE"), (unsigned long)geteuid());
+    return path;
+}
+
+static void a_shared_folder_gets_a_private_one(void **state) {
+    (void)state;
+    static const mode_t modes[] = {0770, 0707, 01777};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        const char name[] = {(char)('a' + i), 0};
+        put(name, "in reach of others");
+        assert_int_equal(chmod(getenv("SLICEFUSE_CACHE"), modes[i]), 0);
+        assert_false(is_found(name));
+        put(name, "private");
+        assert_true(holds(name, "private"));
+        assert_int_equal(mode_of(own_folder().text), 0700);
+        assert_int_equal(chmod(own_folder().text, 0770), 0);
+        assert_false(is_found(name));
+        assert_int_equal(chmod(own_folder().text, 0700) | chmod(getenv("SLICEFUSE_CACHE"), 0700), 0);
+    }
+}
+
+static void the_private_folder_may_not_be_a_link(void **state) {
+    Path shared;
+    snprintf(shared.text, sizeof shared.text, "%s/shared", (char *)*state);
+    put("a", "payload");
+    assert_int_equal(mkdir(shared.text, 0700) | chmod(shared.text, 0777), 0);
+    setenv("SLICEFUSE_CACHE", shared.text, 1);
+    assert_int_equal(symlink("../cache", own_folder().text), 0);
+    assert_false(is_found("a"));
+}
+
+enum { STRANGER = 54321 };
+
+static void what_another_user_owns_is_not_used(void **state) {
+    const char *folder = getenv("SLICEFUSE_CACHE");
+    put("a", "payload");
+    if (geteuid() != 0 || chown(path_of("a").text, STRANGER, STRANGER) != 0) skip(); /* only root can give files away */
+    assert_false(is_found("a"));
+    put("a", "payload");
+    assert_true(is_found("a"));
+
+    assert_int_equal(chown(folder, STRANGER, STRANGER), 0);
+    assert_false(is_found("a"));
+    put("b", "payload");
+    assert_int_not_equal(access(path_of("b").text, F_OK), 0);
+    assert_int_equal(chown(folder, 0, 0), 0);
+
+    Path link, slashed;
+    snprintf(link.text, sizeof link.text, "%s/link", (char *)*state);
+    snprintf(slashed.text, sizeof slashed.text, "%s/link/", (char *)*state);
+    assert_int_equal(symlink(folder, link.text), 0);
+    setenv("SLICEFUSE_CACHE", slashed.text, 1);
+    assert_true(is_found("a"));
+    assert_int_equal(lchown(link.text, STRANGER, STRANGER), 0);
+    assert_false(is_found("a"));
+}
+
+static void a_read_only_cache_is_still_read(void **state) {
+    bool is_root = geteuid() == 0; /* who may write anywhere */
+    if (is_root && (chown(*state, STRANGER, STRANGER) != 0 || seteuid(STRANGER) != 0)) skip();
+    put("a", "payload");
+    int changed = chmod(path_of("a").text, 0400) | chmod(getenv("SLICEFUSE_CACHE"), 0500);
+    put("b", "payload");
+    bool has_old = holds("a", "payload"), has_new = is_found("b");
+    assert_int_equal(changed | chmod(getenv("SLICEFUSE_CACHE"), 0700) | (is_root ? seteuid(0) : 0), 0);
+    assert_true(has_old && !has_new);
+}
+
+/* Writing past the limit would end the process with SIGXFSZ. */
+static void an_entry_over_the_limit_on_files_is_left_out(void **state) {
+    (void)state;
+    struct rlimit before;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &before), 0);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){sizeof(Digest) + 4, before.rlim_max}), 0);
+    put("a", "fits");
+    put("b", "does not");
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &before), 0);
+    assert_true(holds("a", "fits") && !is_found("b"));
+}
+
 static void set_age(const char *name, time_t seconds) {
     struct timespec times[2] = {{.tv_sec = seconds}, {.tv_sec = seconds}};
     assert_int_equal(utimensat(AT_FDCWD, path_of(name).text, times, 0), 0);
@@ -185,6 +289,13 @@ int main(void) {
         IN_FOLDER(entries_come_back_and_are_private),
         IN_FOLDER(damaged_entries_are_misses),
         IN_FOLDER(entries_that_others_could_have_made_are_misses),
+        IN_FOLDER(other_kinds_of_file_are_misses),
+        IN_FOLDER(a_link_is_not_written_through),
+        IN_FOLDER(a_shared_folder_gets_a_private_one),
+        IN_FOLDER(the_private_folder_may_not_be_a_link),
+        IN_FOLDER(what_another_user_owns_is_not_used),
+        IN_FOLDER(a_read_only_cache_is_still_read),
+        IN_FOLDER(an_entry_over_the_limit_on_files_is_left_out),
         IN_FOLDER(the_least_recently_used_go_first),
         IN_FOLDER(other_files_in_the_folder_stay),
         IN_FOLDER(an_unusable_folder_only_misses),
