@@ -11,10 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from binding import Status
 from harness import Error, library, load, open_device
-from binding import Status  # isort: skip
 
-SECONDS_UNINTERRUPTED = 6
+SECONDS_UNINTERRUPTED = 3
 
 
 def in_slices(body):
@@ -106,14 +106,14 @@ class Loop:
 
     def long_bound(self):
         self.check(1)
-        bound, overhead = 8, self.check(1)
-        while (seconds := self.check(bound) - overhead) < 0.03 or (seconds := self.check(bound) - overhead) < 0.03:
-            bound *= 4
+        bound, overhead = 8, min(self.check(1), self.check(1))
+        while (seconds := min(self.check(bound), self.check(bound)) - overhead) < max(0.01, overhead):
+            bound *= 3
         return int(bound * SECONDS_UNINTERRUPTED / seconds)
 
     def check_interrupt(self, bound, **options):
         flag = ct.c_int(0)
-        threading.Timer(0.1, setattr, (flag, "value", 1)).start()
+        threading.Timer(0.05, setattr, (flag, "value", 1)).start()
         failure, counts = self.rounds(bound, flag, **options)
         assert failure == Status.INTERRUPTED
         assert counts[0, -1] != bound

@@ -11,12 +11,12 @@
  * vote at the bottom of each such loop, and the kernel runs to its end. */
 #include "emit/alarms.h"
 
-/* The devices that do not tell their warp's width are those that share the host's memory, where a look is cheap. */
-static const double far_stretch = 1 << 18, near_stretch = 1 << 12;
+#include "kir/alarm_source.h"
+
 static const double long_open_work = 1 << 20, long_counted_work = 1 << 26;
 static const double likely_rounds = 16; /* of a loop whose number is not known */
 
-#define ALARM_RINGS "(alarm && *alarm)"
+#define ALARM_RINGS "(alarm && rings(alarm))"
 
 /* ---- Which loops ---- */
 
@@ -83,8 +83,19 @@ bool kernel_heeds_alarm(const KFunc *func, const Target *target) {
 
 /* ---- Printing ---- */
 
+void print_alarm_helper(Printer *p) {
+    if (!p->target->is_standalone)
+        text_put(p->out, p->target->architecture ? RINGS_WITH_PTX : "#define rings(alarm) *alarm\n");
+}
+
+/* The devices that do not tell their warp's width are those that share the host's memory, where a look is cheap. */
+static double stretch_work(const Target *target) {
+    if (target->architecture) return 1 << 16;
+    return target->warp_width > 1 ? 1 << 20 : 1 << 12;
+}
+
 static int stretch_rounds(const Printer *p, const KNode *loop) {
-    double most = (p->target->warp_width > 1 ? far_stretch : near_stretch) / (1 + round_work(loop->as.loop.body));
+    double most = stretch_work(p->target) / (1 + round_work(loop->as.loop.body));
     int rounds = 1;
     while (2 * rounds <= most) rounds *= 2;
     return rounds;

@@ -4,6 +4,8 @@
 
 #include "emit/printer.h"
 
+/* For a preamble: defines rings(alarm). */
+void print_alarm_helper(Printer *p);
 /* Decides KernelLaunch.heeds_alarm for a lowered kernel. The rest is for one that does. */
 bool kernel_heeds_alarm(const KFunc *func, const Target *target);
 /* Prints a loop, a branch or a break, and returns true, if the alarm changes it. */

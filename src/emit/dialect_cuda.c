@@ -1,5 +1,6 @@
 /* CUDA C++ for NVRTC, which needs no headers. It must be compiled with --fmad=false. */
 #include "base/integer.h"
+#include "emit/alarms.h"
 #include "emit/dialect_gpu.h"
 
 static const GpuWords words = {"", "", "__restrict__ "};
@@ -18,6 +19,7 @@ static void preamble(Printer *p) {
              "extern __shared__ __align__(16) char pool[];\n");
     print_status_type(p);
     print_ptx_helpers(p);
+    print_alarm_helper(p);
 }
 
 void print_ptx_helpers(Printer *p) {

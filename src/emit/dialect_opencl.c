@@ -1,4 +1,5 @@
 /* OpenCL C 1.2, with no extension but doubles. NVIDIA's compiler also takes PTX, which gives it the warps of CUDA. */
+#include "emit/alarms.h"
 #include "emit/dialect_gpu.h"
 #include "emit/expression.h"
 
@@ -54,6 +55,7 @@ static void preamble(Printer *p) {
                      "#define f64_RUN(n) double##n\n");
     print_status_type(p);
     if (takes_ptx(p)) print_warp_functions(p);
+    print_alarm_helper(p);
 }
 
 static void open_kernel(Printer *p) {

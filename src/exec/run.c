@@ -201,7 +201,7 @@ static bool may_stay_queued(const Run *run) {
 static void leave_queued(Call *call) {
     if (!call->alarm) return;
     alarm_detach(call->device, call->alarm);
-    if (call->alarm->is_raised) fail_interrupted(&call->ctx);
+    if (*call->alarm->word) fail_interrupted(&call->ctx);
 }
 
 bool guards_hold(Call *call, const Plan *plan) {

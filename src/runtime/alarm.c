@@ -10,22 +10,19 @@ enum {
     TICKS_AWAKE = 50 /* after the last call, so that one call after another need not wake the thread */
 };
 
-static void raise_where_asked(slf_device *device) {
-    Alarms *alarms = &device->alarms;
+static void raise_where_asked(Alarms *alarms) {
     alarms->idle_ticks++;
     for (Alarm *alarm = alarms->first; alarm; alarm = alarm->next) {
         if (alarm->interrupt) alarms->idle_ticks = 0;
-        if (!alarm->is_raised && is_interrupted(alarm->interrupt))
-            alarm->is_raised = device->backend->link->set_alarm(device, alarm, true);
+        if (is_interrupted(alarm->interrupt)) *alarm->word = 1;
     }
 }
 
 static void *watch(void *data) {
-    slf_device *device = data;
-    Alarms *alarms = &device->alarms;
+    Alarms *alarms = data;
     pthread_mutex_lock(&alarms->lock);
     while (!alarms->is_closing) {
-        raise_where_asked(device);
+        raise_where_asked(alarms);
         alarms->is_asleep = alarms->idle_ticks > TICKS_AWAKE;
         if (alarms->is_asleep)
             pthread_cond_wait(&alarms->changed, &alarms->lock);
@@ -41,7 +38,7 @@ static slf_status wake_watcher(slf_device *device, slf_diag *diag) {
     Alarms *alarms = &device->alarms;
     alarms->idle_ticks = 0;
     if (alarms->is_asleep) pthread_cond_signal(&alarms->changed);
-    int error = alarms->has_watcher ? 0 : platform_start_thread(&alarms->watcher, watch, device);
+    int error = alarms->has_watcher ? 0 : platform_start_thread(&alarms->watcher, watch, alarms);
     if (error)
         return diag_set(diag, SLF_ERR_MACHINE,
                         "cannot start the thread that passes interrupts on to %s: %s; raise the limit on processes",
@@ -69,6 +66,7 @@ static slf_status add_alarm(slf_device *device, const volatile int *interrupt, A
         free(alarm);
         return status;
     }
+    *alarm->word = 0;
     pthread_mutex_lock(&device->alarms.lock);
     alarm->next = device->alarms.first;
     *out = device->alarms.first = alarm;
@@ -91,12 +89,11 @@ void alarm_detach(slf_device *device, Alarm *alarm) {
     pthread_mutex_unlock(&device->alarms.lock);
 }
 
-/* One that cannot be lowered stays taken for good. */
 void alarm_give_back(slf_device *device, Alarm *alarm) {
     pthread_mutex_lock(&device->alarms.lock);
     alarm->interrupt = NULL;
-    alarm->is_taken = alarm->is_raised && !device->backend->link->set_alarm(device, alarm, false);
-    alarm->is_raised = false;
+    alarm->is_taken = false;
+    *alarm->word = 0;
     pthread_mutex_unlock(&device->alarms.lock);
 }
 

@@ -1,7 +1,7 @@
 /* Passes slf_call_options.interrupt on to a GPU's kernels and graphs, which cannot see the caller's memory.
  *
- * An alarm is a word that they can see. The calling thread may be held up anywhere in the driver, so a thread of the
- * device's own watches the callers' flags, and raises their alarms. */
+ * An alarm is a word of the host's that they can see. The calling thread may be held up anywhere in the driver, so a
+ * thread of the device's own watches the callers' flags, and raises their alarms. */
 #ifndef SLF_RUNTIME_ALARM_H
 #define SLF_RUNTIME_ALARM_H
 
@@ -11,11 +11,11 @@
 
 typedef struct Alarm {
     DeviceMemory memory; /* the kernels' argument */
-    volatile int *word;  /* the host's side of it */
+    volatile int *word;  /* the same, as the host sees it */
 
     /* Under the lock of the list. */
     const volatile int *interrupt;
-    bool is_taken, is_raised;
+    bool is_taken;
     struct Alarm *next;
 } Alarm;
 

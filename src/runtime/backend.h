@@ -82,7 +82,6 @@ typedef struct {
     slf_status (*queue_copy)(slf_device *device, void *stream, const LinkCopy *copy, slf_diag *diag);
 
     slf_status (*new_alarm)(slf_device *device, Alarm *alarm, slf_diag *diag); /* fills in `memory` and `word` */
-    bool (*set_alarm)(slf_device *device, const Alarm *alarm, bool is_raised); /* false if that failed */
     void (*free_alarm)(slf_device *device, const Alarm *alarm);
 } Link;
 

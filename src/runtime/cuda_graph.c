@@ -5,6 +5,7 @@
  *     round:    head; decide(FLAG); IF { body; decide(NEXT); IF { round of the next phase } }
  *
  * Every decision in a round also says whether the WHILE goes on, and the last one counts. */
+#include "kir/alarm_source.h"
 #include "runtime/cuda_internal.h"
 
 #include <stdlib.h>
@@ -21,7 +22,6 @@ typedef struct {
     int64_t phase;
 } Decision;
 
-/* A look at the alarm crosses the link, so there is one every 4 ms at most. */
 static const char decider_source[] =
     "enum { FLAG, START, NEXT, ENDED_IN };\n"
     "struct Decision {\n"
@@ -31,16 +31,7 @@ static const char decider_source[] =
     "    long long count, phase;\n"
     "};\n"
     "extern \"C\" __device__ __cudart_builtin__ void cudaGraphSetConditional(unsigned long long, unsigned);\n"
-    "__device__ unsigned last_looks[251];\n"
-    "__device__ bool rings(const volatile int *alarm) {\n"
-    "    unsigned long long nanoseconds;\n"
-    "    asm volatile(\"mov.u64 %0, %%globaltimer;\" : \"=l\"(nanoseconds));\n"
-    "    unsigned now = nanoseconds >> 22, *last = &last_looks[(unsigned)((unsigned long long)alarm / 4) % 251];\n"
-    "    if (*last == now) return false;\n"
-    "    if (*alarm) return true;\n"
-    "    *last = now;\n"
-    "    return false;\n"
-    "}\n"
+    "typedef unsigned u32; typedef unsigned long long u64;\n" RINGS_WITH_PTX
     "extern \"C\" __global__ void decide(Decision d) {\n"
     "    bool holds;\n"
     "    if (d.question == FLAG) {\n"

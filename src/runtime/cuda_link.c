@@ -94,22 +94,14 @@ static slf_status cuda_queue_copy(slf_device *device, void *stream, const LinkCo
     return cuda_check(result, copy->direction == TO_DEVICE ? "copy to the GPU" : "copy from the GPU", diag);
 }
 
-/* ---- Alarms ----
- * They lie in the host's memory, which has the same address on the GPU. Raising one then needs nothing of the driver.
- */
+/* ---- Alarms ---- */
 
+/* Pinned memory has the same address on the GPU. */
 static slf_status cuda_new_alarm(slf_device *device, Alarm *alarm, slf_diag *diag) {
     CUresult result =
         IN_CONTEXT(device, cu.cuMemHostAlloc(&alarm->memory, sizeof *alarm->word, CU_MEMHOSTALLOC_DEVICEMAP));
     alarm->word = alarm->memory;
-    if (result == CUDA_SUCCESS) *alarm->word = 0;
     return cuda_check(result, "pin host memory", diag);
-}
-
-static bool cuda_set_alarm(slf_device *device, const Alarm *alarm, bool is_raised) {
-    (void)device;
-    *alarm->word = is_raised;
-    return true;
 }
 
 static void cuda_free_alarm(slf_device *device, const Alarm *alarm) {
@@ -129,6 +121,5 @@ const Link cuda_link = {
     .find_pinned = cuda_find_pinned,
     .queue_copy = cuda_queue_copy,
     .new_alarm = cuda_new_alarm,
-    .set_alarm = cuda_set_alarm,
     .free_alarm = cuda_free_alarm,
 };

@@ -46,6 +46,10 @@ static slf_status opencl_open(slf_device *device, slf_diag *diag) {
     if (error == CL_SUCCESS) state->queue = cl.clCreateCommandQueue(state->context, state->id, 0, &error);
     if (error == CL_SUCCESS && device->target.is_gpu)
         state->placing = cl.clCreateCommandQueue(state->context, state->id, 0, &error);
+    void *extension = error == CL_SUCCESS && device->target.architecture
+                          ? cl.clGetExtensionFunctionAddressForPlatform(found->platform, "clCreateBufferNV")
+                          : NULL;
+    memcpy((void *)&state->clCreateBufferNV, (const void *)&extension, sizeof extension);
     if (error == CL_SUCCESS) opencl_find_local_memory(device);
     if (error == CL_SUCCESS) return SLF_OK;
     return diag_set(diag, SLF_ERR_MACHINE, "OpenCL cannot open %s (error %d); check its driver with clinfo",

@@ -41,6 +41,7 @@ enum {
     CL_MEM_READ_ONLY = 1 << 2,
     CL_MEM_USE_HOST_PTR = 1 << 3,
     CL_MEM_ALLOC_HOST_PTR = 1 << 4,
+    CL_MEM_LOCATION_HOST_NV = 1 << 0,
     CL_MAP_READ = 1 << 0,
     CL_MAP_WRITE = 1 << 1,
     CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED = 1 << 1,
@@ -86,6 +87,7 @@ enum {
 #define OPENCL_FUNCTIONS(X)                                                                                            \
     X(cl_int, clGetPlatformIDs, cl_uint room, cl_platform_id *, cl_uint *count)                                        \
     X(cl_int, clGetPlatformInfo, cl_platform_id, cl_uint what, size_t room, void *value, size_t *size)                 \
+    X(void *, clGetExtensionFunctionAddressForPlatform, cl_platform_id, const char *name)                              \
     X(cl_int, clGetDeviceIDs, cl_platform_id, cl_ulong type, cl_uint room, cl_device_id *, cl_uint *count)             \
     X(cl_int, clGetDeviceInfo, cl_device_id, cl_uint what, size_t room, void *value, size_t *size)                     \
     X(cl_context, clCreateContext, const intptr_t *properties, cl_uint count, const cl_device_id *,                    \

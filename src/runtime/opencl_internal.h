@@ -25,6 +25,8 @@ typedef struct {
     cl_context context;
     cl_command_queue queue;
     cl_command_queue placing; /* of a GPU: for new buffers alone */
+    /* NULL unless the GPU is NVIDIA's */
+    cl_mem (*clCreateBufferNV)(cl_context, cl_ulong flags, cl_ulong nv_flags, size_t bytes, void *host, cl_int *error);
     const char *options;
     bool is_pocl;
     Sha256 identity;           /* the start of every cache key */

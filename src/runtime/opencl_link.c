@@ -100,35 +100,41 @@ static slf_status opencl_queue_copy(slf_device *device, void *stream, const Link
 }
 
 /* ---- Alarms ----
- * OpenCL 1.2 promises no way to reach a kernel that is running. A device that shares the host's memory reads the word
- * where it is, and one that keeps a copy has that written from another queue. */
+ * OpenCL 1.2 promises no way to reach a kernel that is running. An alarm works if the device reads the host's memory
+ * where it is, which NVIDIA's driver only does for a buffer from its own extension. */
 
 enum { ALARM_BYTES = 4096 }; /* drivers share whole pages only */
 
-static bool opencl_set_alarm(slf_device *device, const Alarm *alarm, bool is_raised) {
-    static const cl_int values[] = {0, 1};
-    *alarm->word = is_raised;
-    cl_command_queue queue = state_of(device)->placing;
-    return !queue || (cl.clEnqueueWriteBuffer(queue, alarm->memory, CL_FALSE, 0, sizeof(cl_int), &values[is_raised],
-                                              NO_EVENTS) == CL_SUCCESS &&
-                      (is_raised ? cl.clFlush : cl.clFinish)(queue) == CL_SUCCESS);
+static slf_status map_alarm(const OpenclState *state, Alarm *alarm, slf_diag *diag) {
+    cl_int error = CL_SUCCESS;
+    alarm->memory =
+        state->clCreateBufferNV(state->context, CL_MEM_READ_ONLY, CL_MEM_LOCATION_HOST_NV, ALARM_BYTES, NULL, &error);
+    if (error == CL_SUCCESS)
+        alarm->word = cl.clEnqueueMapBuffer(state->placing, alarm->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                            ALARM_BYTES, NO_EVENTS, &error);
+    if (error != CL_SUCCESS && alarm->memory) cl.clReleaseMemObject(alarm->memory);
+    return opencl_check(error, "pin host memory", diag);
 }
 
 static slf_status opencl_new_alarm(slf_device *device, Alarm *alarm, slf_diag *diag) {
+    const OpenclState *state = state_of(device);
+    if (state->clCreateBufferNV) return map_alarm(state, alarm, diag);
     void *page = platform_alloc(ALARM_BYTES);
     if (!page) return out_of_host_memory(diag);
     alarm->word = memset(page, 0, ALARM_BYTES);
     cl_int error = CL_SUCCESS;
     alarm->memory =
-        cl.clCreateBuffer(state_of(device)->context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, ALARM_BYTES, page, &error);
+        cl.clCreateBuffer(state->context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, ALARM_BYTES, page, &error);
     if (error != CL_SUCCESS) platform_free(page);
     return opencl_check(error, "allocate memory", diag);
 }
 
 static void opencl_free_alarm(slf_device *device, const Alarm *alarm) {
-    (void)device;
+    const OpenclState *state = state_of(device);
+    if (state->clCreateBufferNV)
+        cl.clEnqueueUnmapMemObject(state->queue, alarm->memory, (void *)alarm->word, NO_EVENTS);
     cl.clReleaseMemObject(alarm->memory);
-    platform_free((void *)alarm->word);
+    if (!state->clCreateBufferNV) platform_free((void *)alarm->word);
 }
 
 const Link opencl_link = {
@@ -143,6 +149,5 @@ const Link opencl_link = {
     .unpin = opencl_unpin,
     .queue_copy = opencl_queue_copy,
     .new_alarm = opencl_new_alarm,
-    .set_alarm = opencl_set_alarm,
     .free_alarm = opencl_free_alarm,
 };
