@@ -105,7 +105,10 @@ def test_sixteen_processes_on_a_cold_cache(place, device):
         assert (process.communicate(timeout=120)[1], process.returncode) == (b"", 0)
         assert_same(np.load(place.folder / f"y{k}.npy"), 2 * x)
     assert [path.name for path in cache.glob("*.*")] == []
-    assert command(*line[1:], "y.npy", cwd=place.folder, env={"SLICEFUSE_CACHE": str(cache), **NO_COMPILER}).returncode == 0
+    assert (
+        command(*line[1:], "y.npy", cwd=place.folder, env={"SLICEFUSE_CACHE": str(cache), **NO_COMPILER}).returncode
+        == 0
+    )
 
 
 def test_the_compilers_folder_cannot_be_swapped(place):

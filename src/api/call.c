@@ -85,8 +85,9 @@ static bool take_state(Calling *job) {
 
 static void release_state(Calling *job) {
     if (job->new_state) {
-        slf_value_free(job->program->state);
-        job->program->state = job->new_state;
+        slf_value *old = job->program->state;
+        job->program->state = job->new_state; /* first, in case another thread forks */
+        slf_value_free(old);
     }
     if (job->holds_state) pthread_mutex_unlock(&job->program->state_lock);
     job->holds_state = false;
@@ -96,9 +97,11 @@ static void release_state(Calling *job) {
  */
 static bool leaves_for_gpu(Calling *job, bool is_new) {
     Call *call = &job->call;
-    if (!choice_is_open(job->program, call) || !choice_prefers_gpu(job->program, &job->variant->forecast, true))
-        return false;
-    bool suits = is_new || guards_hold(call, job->variant->executable.plan);
+    if (!choice_is_open(job->program, call)) return false;
+    bool prefers_gpu = choice_prefers_gpu(job->program, &job->variant->forecast, true);
+    if (!prefers_gpu && job->variant->executable.device) return false;
+    /* One that was never compiled is of no use once the GPU is lost. */
+    bool suits = prefers_gpu && (is_new || guards_hold(call, job->variant->executable.plan));
     if (!suits) VEC_PUSH(&call->ctx, job->stale, job->variant->serial);
     end_attempt(job);
     if (suits) choice_move_to_gpu(job->program, call, &job->request);

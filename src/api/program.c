@@ -71,6 +71,7 @@ slf_status slf_load(slf_device *device, const char *path, const slf_load_options
     pthread_mutex_init(&program->state_lock, NULL);
     pthread_mutex_init(&program->cache_lock, NULL);
     pthread_mutex_init(&program->pending_lock, NULL);
+    fork_watch(&program->fork_watch, program_hear_of_fork, program);
     loading.program = program;
 
     const char *schedule = loading.options.schedule ? loading.options.schedule : getenv("SLICEFUSE_SCHEDULE");
@@ -87,6 +88,7 @@ slf_status slf_load(slf_device *device, const char *path, const slf_load_options
 void slf_program_free(slf_program *program) {
     if (!program) return;
     (void)slf_wait(program, NULL);
+    fork_unwatch(&program->fork_watch);
     pthread_mutex_destroy(&program->pending_lock);
     for (size_t i = 0; i < program->variant_count; i++) variant_release(program, program->variants[i]);
     pthread_mutex_destroy(&program->sources_lock);

@@ -7,6 +7,7 @@
 #include "base/worker.h"
 #include "exec/executable.h"
 #include "front/front.h"
+#include "runtime/fork.h"
 #include "sched/cost.h"
 
 #include <pthread.h>
@@ -70,7 +71,11 @@ struct slf_program {
     pthread_mutex_t pending_lock;
     Pending *_Atomic pending; /* the oldest asynchronous call that is not known to be done */
     slf_diag failure;         /* the first among such calls since the last slf_wait */
+
+    ForkWatch fork_watch;
 };
+
+void program_hear_of_fork(void *owner, ForkStage stage);
 
 /* Copies the caller's options, which may be NULL or from another version of the header, over zeroed `out`. */
 slf_status options_read(const void *options, void *out, size_t size, slf_diag *diag);
@@ -90,7 +95,7 @@ static inline bool choice_is_open(const slf_program *program, const Call *call) 
     return call->device != program->device;
 }
 Forecast choice_forecast(Context *ctx, const Call *call, const Plan *plan);
-/* Only a call counts towards starting the GPU. Once this is true of a forecast, it stays so. */
+/* Only a call counts towards starting the GPU. Once this is true of a forecast, it stays so until a fork. */
 bool choice_prefers_gpu(const slf_program *program, const Forecast *forecast, bool is_call);
 /* `forecast` is NULL if there was no choice. */
 const char *choice_reason(Context *ctx, const slf_program *program, const Forecast *forecast);

@@ -10,7 +10,7 @@ static const double start_seconds = 0.5;
 static const double surely_brief_seconds = 20e-6; /* no GPU answers sooner */
 
 static bool involves_device(const Call *call, const slf_device *device) {
-    bool found = call->options.keep_on_device || call->options.stream;
+    bool found = (call->options.keep_on_device || call->options.stream) && !device_is_lost(device);
     for (size_t i = 0; i < call->arguments.count; i++) found |= call->arguments.items[i].array->device == device;
     for (size_t i = 0; i < call->supplied.count; i++) found |= call->supplied.items[i]->device == device;
     return found;
@@ -19,18 +19,20 @@ static bool involves_device(const Call *call, const slf_device *device) {
 void choice_move_to_gpu(const slf_program *program, Call *call, Request *request) {
     device_start(program->device);
     call->device = program->device;
+    call_check(call, device_check(call->device, call->diag));
     request_describe(call, request);
 }
 
 void choice_begin(const slf_program *program, Call *call, Request *request) {
     slf_device *cpu = auto_cpu(program->device);
     call->device = cpu ? cpu : program->device;
+    call_check(call, device_check(call->device, call->diag));
     request_describe(call, request);
     if (cpu && involves_device(call, program->device)) choice_move_to_gpu(program, call, request);
 }
 
 static bool lacks_gpu(const slf_device *device) {
-    return auto_has_started(device) && device_shares_host_memory(device);
+    return auto_has_started(device) && (device_shares_host_memory(device) || device_is_lost(device));
 }
 
 /* Until the GPU is started, it is taken to be a large one. */

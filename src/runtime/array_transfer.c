@@ -100,6 +100,8 @@ static slf_status transfer(const Transfer *t, const slf_array *to, const slf_arr
 slf_status array_transfer_within(size_t most_staging_bytes, const slf_array *to, const slf_array *from,
                                  slf_device *device, void *stream, slf_diag *diag) {
     if (array_count(to) == 0) return SLF_OK;
+    if (on_device(to) && device_is_lost(to->device)) return device_check(to->device, diag);
+    if (on_device(from) && device_is_lost(from->device)) return device_check(from->device, diag);
     if ((on_device(to) && to->device != device) || (on_device(from) && from->device != device)) stream = NULL;
     return transfer(&(Transfer){stream, most_staging_bytes, diag}, to, from);
 }

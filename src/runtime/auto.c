@@ -88,6 +88,10 @@ static void take_over(slf_device *cpu, slf_device *gpu) {
     device_close(gpu);
 }
 
+void auto_recover(const slf_device *device) {
+    if (device->automatic && fork_recover_lock(&device->automatic->starting)) device->automatic->has_started = true;
+}
+
 void device_start(const slf_device *device) {
     Automatic *automatic = device->automatic;
     if (!automatic || automatic->has_started) return;

@@ -18,6 +18,9 @@ bool auto_has_started(const slf_device *device);
 /* Adds to the time that calls have lost for want of a started GPU, and returns the sum. */
 double auto_add_loss(slf_device *device, double seconds);
 
+/* For the child of a fork. */
+void auto_recover(const slf_device *device);
+
 /* Does nothing to any other device, or a second time. */
 void device_start(const slf_device *device);
 

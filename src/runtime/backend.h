@@ -3,6 +3,7 @@
 #define SLF_RUNTIME_BACKEND_H
 
 #include "runtime/alarm.h"
+#include "runtime/fork.h"
 #include "runtime/link.h"
 #include "runtime/pool.h"
 #include "runtime/script.h"
@@ -29,6 +30,8 @@ struct slf_device {
     void *copy_streams[DIRECTIONS];
     Automatic *automatic; /* if it was opened as auto */
     void *state;          /* the backend's own */
+    ForkWatch fork_watch;
+    bool is_lost;
 };
 
 struct DeviceKernel {

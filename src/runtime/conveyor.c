@@ -7,6 +7,7 @@
 #include "base/integer.h"
 #include "runtime/backend.h"
 #include "runtime/platform.h"
+#include "runtime/threads.h"
 
 #include <omp.h>
 #include <sched.h>
@@ -285,7 +286,7 @@ static slf_status run_batch(Batch *batch, slf_diag *diag) {
 
 static int threads_for(size_t bytes) {
     int most = omp_get_max_threads() < MAX_THREADS ? omp_get_max_threads() : MAX_THREADS;
-    return bytes > 2 * (size_t)PART_BYTES ? most : 1;
+    return bytes > 2 * (size_t)PART_BYTES ? threads_obtain(most) : 1;
 }
 
 static slf_status move_staged(Conveyor *conveyor, const Move *moves, size_t count, slf_diag *diag) {

@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "runtime/backend.h"
 #include "runtime/cache.h"
+#include "runtime/threads.h"
 
 #include <omp.h>
 #include <stdatomic.h>
@@ -177,6 +178,7 @@ typedef struct {
     int64_t scratch_bytes; /* for each thread */
     int64_t groups, threads;
     _Atomic int64_t needed; /* the groups before this: later ones cannot hold the lowest failure */
+    pthread_mutex_t lock;   /* of the next */
     KernelStatus lowest;    /* with its slice counted from the start of the range */
 } Work;
 
@@ -190,11 +192,12 @@ static void run_groups(Work *work, int thread, int64_t first_group, int64_t end_
     if (status.slice == KERNEL_NO_FAILURE) return;
 
     status.slice += (uint32_t)(first - range->first);
-#pragma omp critical(slicefuse_failure)
+    pthread_mutex_lock(&work->lock);
     if (status.slice < work->lowest.slice) {
         work->lowest = status;
         work->needed = first_group;
     }
+    pthread_mutex_unlock(&work->lock);
 }
 
 static int64_t picoseconds_each(double start, int64_t groups) {
@@ -248,7 +251,8 @@ static int64_t work_on(Work *work, Part *part, int64_t smallest) {
 /* A thread starts on the same part of the slices in every kernel and call, whose data may still be in its cache, and
  * then helps with the others. */
 static slf_status work_in_parallel(Work *work, int64_t first, slf_diag *diag) {
-    int64_t threads = work->threads, smallest = smallest_share(work), left = work->groups - first;
+    int64_t threads = work->threads = threads_obtain((int)work->threads);
+    int64_t smallest = smallest_share(work), left = work->groups - first;
     Part *parts = aligned_alloc(CACHE_LINE, (size_t)threads * sizeof *parts);
     if (!parts) return out_of_host_memory(diag);
     for (int64_t k = 0; k < threads; k++) {
@@ -278,7 +282,8 @@ static slf_status cpu_run(slf_device *device, const SliceRange *range, KernelSta
     static const int never = 0;
     arguments[launch->args.count] = (void *)(range->interrupt ? range->interrupt : &never);
 
-    Work work = {.range = range, .arguments = arguments, .groups = range_groups(range)};
+    Work work = {
+        .range = range, .arguments = arguments, .groups = range_groups(range), .lock = PTHREAD_MUTEX_INITIALIZER};
     memcpy((void *)&work.function, (const void *)&range->kernel->handle, sizeof work.function);
     work.threads = work.groups < device->target.units ? work.groups : device->target.units;
     work.scratch_bytes = round_up(launch->scratch_bytes, SCRATCH_ALIGNMENT);

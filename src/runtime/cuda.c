@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 CudaDriver cu;
 static pthread_once_t driver_once = PTHREAD_ONCE_INIT;
@@ -54,11 +55,13 @@ slf_status cuda_check(CUresult result, const char *action, slf_diag *diag) {
 static void load_driver(void) {
     static const DriverSymbol symbols[] = {CUDA_FUNCTIONS(AS_SYMBOL)};
     char missing[512];
+    if (cu.process) return; /* a fork came in the middle of this */
     if (!platform_load_driver(LIBRARY_CUDA, symbols, COUNT_OF(symbols), &cu, missing, sizeof missing)) {
         snprintf(cu.problem, sizeof cu.problem,
                  "the NVIDIA driver was not found (%s); install version 525 or later, or use the cpu device", missing);
         return;
     }
+    cu.process = getpid();
     int count = 0;
     CUresult result = cu.cuInit(0);
     if (result == CUDA_SUCCESS) result = cu.cuDriverGetVersion(&cu.version);
@@ -82,6 +85,7 @@ static void load_driver(void) {
 
 static slf_status cuda_count(int *out, slf_diag *diag) {
     pthread_once(&driver_once, load_driver);
+    if (cu.process && cu.process != getpid()) return fork_refuse("CUDA", diag);
     *out = cu.device_count;
     return *out ? SLF_OK : diag_set(diag, SLF_ERR_MACHINE, "%s", cu.problem);
 }

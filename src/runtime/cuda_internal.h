@@ -9,6 +9,7 @@
 typedef struct {
     CUDA_FUNCTIONS(DRIVER_FUNCTION)
     CUDA_GRAPH_FUNCTIONS(DRIVER_FUNCTION)
+    pid_t process; /* that loaded it */
     bool has_graphs;
     int version, device_count;
     char problem[1024]; /* why there are no devices */
@@ -41,10 +42,11 @@ static inline bool enter(const slf_device *device) {
     return cu.cuCtxPushCurrent_v2(state_of(device)->context) == CUDA_SUCCESS;
 }
 
+/* What has been made must not be reported as failed, or nobody would free it. */
 static inline CUresult leave(CUresult result) {
     CUcontext context = NULL;
-    CUresult popped = cu.cuCtxPopCurrent_v2(&context);
-    return result != CUDA_SUCCESS ? result : popped;
+    cu.cuCtxPopCurrent_v2(&context);
+    return result;
 }
 
 /* Evaluates `call`, a CUresult, with the device's context current. */

@@ -39,6 +39,20 @@ slf_status device_query(DeviceKind kind, int index, DeviceInfo *out, slf_diag *d
 
 /* ---- Opening ---- */
 
+/* A lost device forgets all that it has from its driver, so that freeing things calls for nothing of that. */
+static void hear_of_fork(void *owner, ForkStage stage) {
+    slf_device *device = owner;
+    if (stage != FORK_IN_CHILD) return;
+    auto_recover(device);
+    device->is_lost = device->backend->link != NULL;
+    fork_recover_lock(&device->lock);
+    if (fork_recover_lock(&device->pool.lock) || device->is_lost)
+        device->pool = (Pool){.lock = PTHREAD_MUTEX_INITIALIZER};
+    device->alarms = (Alarms)ALARMS_INITIALIZER;
+    device->pinned = NULL;
+    memset((void *)device->copy_streams, 0, sizeof device->copy_streams);
+}
+
 static slf_status open_device(DeviceKind kind, int index, const DeviceInfo *info, slf_device **out, slf_diag *diag) {
     slf_device *device = malloc(sizeof *device);
     if (!device) return out_of_host_memory(diag);
@@ -49,6 +63,7 @@ static slf_status open_device(DeviceKind kind, int index, const DeviceInfo *info
                            .alarms = ALARMS_INITIALIZER,
                            .lock = PTHREAD_MUTEX_INITIALIZER};
     memcpy(device->id, info->id, sizeof device->id);
+    fork_watch(&device->fork_watch, hear_of_fork, device);
     slf_status status = device->backend->open ? device->backend->open(device, diag) : SLF_OK;
     if (status == SLF_OK)
         *out = device;
@@ -101,11 +116,12 @@ slf_status device_open(const char *name, slf_device **out, slf_diag *diag) {
 }
 
 void device_close(slf_device *device) {
+    fork_unwatch(&device->fork_watch);
     auto_close(device);
     alarms_release(device);
     pool_release(device);
     link_release(device);
-    if (device->backend->close) device->backend->close(device);
+    if (device->backend->close && !device->is_lost) device->backend->close(device);
     pthread_mutex_destroy(&device->pool.lock);
     pthread_mutex_destroy(&device->lock);
     free(device);
@@ -115,6 +131,11 @@ const char *device_id(const slf_device *device) { return device->id; }
 const Target *device_target(const slf_device *device) { return &device->target; }
 bool device_is_reference(const slf_device *device) { return device->backend == &reference_backend; }
 bool device_shares_host_memory(const slf_device *device) { return device->target.kind == TARGET_CPU; }
+bool device_is_lost(const slf_device *device) { return device->is_lost; }
+
+slf_status device_check(const slf_device *device, slf_diag *diag) {
+    return device->is_lost ? fork_refuse(device->id, diag) : SLF_OK;
+}
 
 /* ---- Transfers ---- */
 
@@ -146,6 +167,7 @@ slf_status device_finish(slf_device *device, void *stream, slf_diag *diag) {
 }
 
 slf_status device_finish_all(slf_device *device, slf_diag *diag) {
+    if (device->is_lost) return device_check(device, diag);
     return device->backend->finish_all ? device->backend->finish_all(device, diag) : device_finish(device, NULL, diag);
 }
 
@@ -166,7 +188,7 @@ slf_status module_build(slf_device *device, const char *source, Module **out, sl
 
 void module_free(slf_device *device, Module *module) {
     if (!module) return;
-    device->backend->unload(device, module);
+    if (!device->is_lost) device->backend->unload(device, module);
     while (module->kernels) {
         DeviceKernel *kernel = module->kernels;
         module->kernels = kernel->next;

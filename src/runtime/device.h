@@ -36,6 +36,9 @@ const char *device_id(const slf_device *device);
 const Target *device_target(const slf_device *device);
 bool device_is_reference(const slf_device *device); /* it has memory, but no modules */
 bool device_shares_host_memory(const slf_device *device);
+/* Whether it is a GPU that was opened before this process was forked. What it holds can then only be freed. */
+bool device_is_lost(const slf_device *device);
+slf_status device_check(const slf_device *device, slf_diag *diag); /* fails if it is */
 
 /* Memory is aligned to 64 bytes or more, and a size of 0 is allowed. Freed blocks are kept for reuse, within a bound,
  * and given back when memory runs short: free one only once the work queued on it is done. */

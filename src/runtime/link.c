@@ -59,6 +59,7 @@ static void *take_idle(slf_device *device, size_t bytes) {
 }
 
 slf_status pinned_alloc(slf_device *device, size_t bytes, void **out, slf_diag *diag) {
+    if (device->is_lost) return device_check(device, diag);
     if (bytes == 0) bytes = 1;
     *out = take_idle(device, bytes);
     if (*out) return SLF_OK;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 OpenclDriver cl;
 static pthread_once_t driver_once = PTHREAD_ONCE_INIT;
@@ -67,7 +68,9 @@ static void add_devices(cl_platform_id platform, bool gpus) {
 
 static void load_driver(void) {
     static const DriverSymbol symbols[] = {OPENCL_FUNCTIONS(AS_SYMBOL)};
+    if (cl.process) return; /* a fork came in the middle of this */
     if (!platform_load_driver(LIBRARY_OPENCL, symbols, COUNT_OF(symbols), &cl, cl.problem, sizeof cl.problem)) return;
+    cl.process = getpid();
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     if (cl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS) return;
@@ -77,6 +80,7 @@ static void load_driver(void) {
 
 slf_status opencl_count(int *out, slf_diag *diag) {
     pthread_once(&driver_once, load_driver);
+    if (cl.process && cl.process != getpid()) return fork_refuse("OpenCL", diag);
     *out = cl.device_count;
     if (*out) return SLF_OK;
     const char *advice = "your GPU's OpenCL driver or, for the CPU, PoCL (on Debian or Ubuntu: apt install "

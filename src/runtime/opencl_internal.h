@@ -17,6 +17,7 @@ typedef struct {
     OPENCL_FUNCTIONS(DRIVER_FUNCTION)
     FoundDevice devices[MAX_DEVICES];
     int device_count;
+    pid_t process;     /* that loaded it */
     char problem[512]; /* why the loader is not there, or "" */
 } OpenclDriver;
 

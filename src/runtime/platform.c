@@ -1,4 +1,5 @@
 /* The platform layer for Linux, but for the C compiler. */
+#include "runtime/fork.h"
 #include "runtime/platform_internal.h"
 
 #include <dlfcn.h>
@@ -251,7 +252,9 @@ slf_status platform_load_code(const void *image, size_t size, void **out, slf_di
         status = diag_set(diag, SLF_ERR_MACHINE, "cannot load compiled code: %s; it needs memfd_create and /proc",
                           strerror(errno));
     } else {
+        fork_delay(); /* a child would find the loader's lists half changed */
         *out = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        fork_allow();
         if (!*out) status = diag_set(diag, SLF_ERR_MACHINE, "cannot load compiled code: %s", dlerror());
     }
     if (fd >= 0) close(fd);
@@ -260,7 +263,11 @@ slf_status platform_load_code(const void *image, size_t size, void **out, slf_di
 
 void *platform_code_symbol(void *code, const char *name) { return dlsym(code, name); }
 
-void platform_unload_code(void *code) { dlclose(code); }
+void platform_unload_code(void *code) {
+    fork_delay();
+    dlclose(code);
+    fork_allow();
+}
 
 /* ---- The machine ---- */
 

@@ -104,6 +104,7 @@ static slf_status alloc_locked(slf_device *device, size_t bytes, DeviceMemory *o
 
 slf_status device_alloc(slf_device *device, size_t bytes, DeviceMemory *out, slf_diag *diag) {
     *out = NULL;
+    if (device->is_lost) return device_check(device, diag);
     if (bytes > (size_t)device->target.max_allocation_bytes)
         return diag_set(diag, SLF_ERR_MEMORY,
                         "an array of %zu bytes is over the limit of %" PRId64 " on %s; set a memory limit (--memory)",

@@ -103,7 +103,7 @@ slf_status script_run(slf_device *device, void *stream, const Script *script, Sc
 }
 
 void script_graph_free(slf_device *device, ScriptGraph *graph) {
-    if (graph->handle) device->backend->graphs->free(device, graph->handle);
+    if (graph->handle && !device->is_lost) device->backend->graphs->free(device, graph->handle);
     free(graph->key);
     pthread_mutex_destroy(&graph->lock);
 }

@@ -5,6 +5,7 @@ import ctypes
 import functools
 import importlib.util
 import json
+import os
 import threading
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from slicefuse import _core
 
 _opened: dict[str, object] = {}
 _opening = threading.Lock()
+os.register_at_fork(before=_opening.acquire, after_in_parent=_opening.release, after_in_child=_opening.release)
 
 
 @functools.cache
