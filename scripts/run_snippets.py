@@ -61,12 +61,9 @@ def run_page(page: Path, has_gpu: bool) -> bool:
             "PATH": f"{ROOT / 'build'}{os.pathsep}{os.environ['PATH']}",
             "XDG_CONFIG_HOME": str(folder / "config"),  # where Octave lists and keeps its packages
             "XDG_DATA_HOME": str(folder / "data"),
-            "CMAKE_BUILD_TYPE": "None",  # what a page builds is not optimised, which halves the wait
-            "SKBUILD_CMAKE_BUILD_TYPE": "None",
+            "CMAKE_BUILD_TYPE": "None",  # the Octave package builds far sooner unoptimised
         }
         script = script_of(page, has_gpu)
-        if "pkg install" in script:
-            environment["CMAKE_BUILD_TYPE"] = "None"  # the package builds far sooner unoptimised
         if page.parent == ROOT:
             for name in ("build", "examples"):
                 (folder / name).symlink_to(ROOT / name)

@@ -35,7 +35,7 @@ int main(void) {
 
 
 def shell(*words, cwd, **variables):
-    kept = ("PATH", "HOME", "SLICEFUSE_CACHE", "PIP_", "SSL_", "REQUESTS_", "CCACHE_")
+    kept = ("PATH", "HOME", "SLICEFUSE_CACHE", "PIP_", "SSL_", "REQUESTS_", "CCACHE_", "CMAKE_C_COMPILER_LAUNCHER")
     environment = {k: v for k, v in os.environ.items() if k.startswith(kept) or k.lower().endswith("_proxy")}
     environment |= {name: str(value) for name, value in variables.items()}
     done = subprocess.run(list(map(str, words)), cwd=cwd, env=environment, capture_output=True, text=True, timeout=800)
