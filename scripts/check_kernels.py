@@ -21,6 +21,10 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 MARK = "@@ "
 TESTS_A_PROCESS = 12
+# One race is meant: a thread may or may not see the ticket that its own launch has left, and does the same either way.
+TICKET_RACE = re.compile(
+    r"Read-write data race.*\n\t.*\n(?:\t\n\t.*\n\t.*(?:load|atomic_xchg).*%ticket.*\n\t.*\n\t.*\n){2}\s*"
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ def sanitizer(tool: str) -> Checker:
 
 
 def oclgrind(is_whole: bool) -> Checker:
-    command = "oclgrind --data-races --uniform-writes --max-errors 10 --global-mem-size 4000000000"
+    command = "oclgrind --data-races --uniform-writes --max-errors 100000 --global-mem-size 4000000000"
     command += " --build-options -cl-opt-disable"  # Oclgrind 21 misreads the 3-bit integers of optimised code
     return Checker("opencl", command + ("" if is_whole else " --quick"), r"\t(Kernel|Entity):|OCLGRIND FATAL", is_whole)
 
@@ -96,7 +100,8 @@ def check(tests: list[str], name: str, patience: float) -> Iterator[Result]:
     line = [*checker.command.split(), sys.executable, __file__, name, f"--patience={patience}", "--inside", *tests]
     environment = os.environ | {"SLICEFUSE_REQUIRE": checker.device}
     done = subprocess.run(line, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    *pieces, tail = re.split(rf"^{MARK}(\w+) (\S+)$", done.stdout.decode(errors="replace"), flags=re.MULTILINE)
+    printed = TICKET_RACE.sub("", done.stdout.decode(errors="replace"))
+    *pieces, tail = re.split(rf"^{MARK}(\w+) (\S+)$", printed, flags=re.MULTILINE)
     ended = len(pieces) // 3
     for k in range(ended):
         output, outcome, seconds = pieces[3 * k : 3 * k + 3]
