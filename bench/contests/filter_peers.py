@@ -124,10 +124,12 @@ def on_cpu(form: Filter, *targets: Target) -> Side:
 
 def on_gpu(form: Filter, *targets: Target) -> Side:
     is_filter, fits = form.gain is not None, 64 <= form.length <= LONGEST_FUSED
+    is_smooth = pow(2 * 3 * 5 * 7 * 11 * 13, form.length, form.length) == 0
+    convolves = fits and is_smooth and not form.in_rows and not form.is_real
     recipes = {
         "cuFFTDx": "cufftdx_filter" if is_filter and fits else None,
         "cuFFT": "cufft_filter",
         "cuFFT with callbacks": "cufft_callbacks" if is_filter else None,
-        "VkFFT": "vkfft_filter" if not is_filter or (fits and not form.in_rows and not form.is_real) else None,
+        "VkFFT": "vkfft_filter" if convolves or not is_filter else None,
     }
     return _side(form, {name: recipe for name, recipe in recipes.items() if recipe}, {}, targets)

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <vector>
 
 constexpr struct {
     const char *name;
@@ -22,15 +23,20 @@ struct Filter {
     void *x, *y, *gains;
 };
 
+/* Version 1.3.4 divides by zero, or writes a kernel that does not compile, for a convolution of one dimension. */
 const char *filter_route(const FilterShape *shape, int route) {
+    if (shape->gain_count && VkFFTGetVersion() >= 10300) return nullptr;
     return size_t(route) < (shape->gain_count ? std::size(ROUTES) : 1) ? ROUTES[route].name : nullptr;
 }
 
+/* VkFFT divides by the length itself. */
 static cudaError_t repeat_gain(Filter *filter) {
+    std::vector<Real> gain(filter->shape.gain, filter->shape.gain + 2 * filter->shape.length);
+    for (Real &part : gain) part *= filter->shape.length;
     size_t done = filter->shape.length * sizeof(Complex), bytes = filter->part_bytes;
     cudaError_t error = cudaMalloc(&filter->gains, bytes);
     char *gains = static_cast<char *>(filter->gains);
-    if (!error) error = cudaMemcpy(gains, filter->shape.gain, done, cudaMemcpyHostToDevice);
+    if (!error) error = cudaMemcpy(gains, gain.data(), done, cudaMemcpyHostToDevice);
     for (; !error && done < bytes; done *= 2)
         error = cudaMemcpy(gains + done, gains, std::min(done, bytes - done), cudaMemcpyDeviceToDevice);
     return error;
@@ -63,9 +69,8 @@ const char *filter_create(const FilterShape *shape, int route, Filter **out) {
         plan.kernel = &filter->gains;
         plan.kernelSize = &filter->part_bytes;
     }
-    VkFFTResult result = initializeVkFFT(&filter->application, plan);
-    filter->is_planned = result == VKFFT_SUCCESS;
-    return filter->is_planned ? nullptr : getVkFFTErrorString(result);
+    filter->is_planned = initializeVkFFT(&filter->application, plan) == VKFFT_SUCCESS;
+    return filter->is_planned ? nullptr : "VkFFT could not make its plan";
 }
 
 /* The last part overlaps the one before it. */
@@ -75,7 +80,7 @@ const char *filter_run(Filter *filter, void *x, void *y) {
         filter->x = static_cast<Complex *>(x) + offset;
         filter->y = static_cast<Complex *>(y) + offset;
         VkFFTLaunchParams launch = {};
-        if (VkFFTResult result = VkFFTAppend(&filter->application, -1, &launch)) return getVkFFTErrorString(result);
+        if (VkFFTAppend(&filter->application, -1, &launch) != VKFFT_SUCCESS) return "VkFFT could not launch";
     }
     return finish();
 }

@@ -13,7 +13,9 @@ DOCS = ROOT / "docs"
 
 
 def draw(board: Board, folder: Path) -> None:
+    """From the rounded figures of the file, so that drawing that again changes nothing."""
     board.save(folder / "scoreboard.json")
+    board = Board.load(folder / "scoreboard.json")
     (folder / "scoreboard.md").write_text(page.page(board))
     (folder / "scoreboard.svg").write_text(chart.chart(board))
     if folder.resolve() == DOCS:
