@@ -77,7 +77,7 @@ def _avx2(session: Session, sizes: Sizes) -> list[Result]:
     with open("/proc/cpuinfo") as description:
         if "avx512f" not in description.read():
             return []
-    settings = {"SLICEFUSE_VECTOR_BYTES": "32", "SLICEFUSE_CC": "cc -mno-avx512f"}
+    settings = {"SLICEFUSE_NO_AVX512": "1", "SLICEFUSE_CC": "cc -mno-avx512f"}
     return _matched_filter_with(session, sizes, sizes.lengths, **settings)
 
 

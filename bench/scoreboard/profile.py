@@ -1,7 +1,4 @@
-"""What holds back the GPU's rows that miss a target, from Nsight Compute's counters of their longest kernel.
-
-The profiler runs this module as a program, which calls each of those rows once.
-"""
+"""What holds back the GPU's rows that miss a target, from Nsight Compute's counters of their longest kernel."""
 
 import csv
 import dataclasses
@@ -90,11 +87,13 @@ def add_profiles(session: Session, device: Device, sizes: Sizes) -> None:
     metrics = ",".join([TIME, REGISTERS, OCCUPANCY, *UNITS.values(), *STALLS.values()])
     options = "--clock-control none --cache-control none --profile-from-start off --csv --page raw --print-units base"
     request = json.dumps([str(session.build), session.device.id, dataclasses.asdict(sizes), cases])
-    command = [cuda_tool("ncu"), *options.split(), "--metrics", metrics, sys.executable, "-m", __name__, request]
+    program = [sys.executable, "-c", f"from {__name__} import call_each; call_each({request!r})"]
+    command = [cuda_tool("ncu"), *options.split(), "--metrics", metrics, *program]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=300)
     if done.returncode:
-        raise Failed(last_line(done.stdout + done.stderr))
+        errors = [line for line in done.stdout.splitlines() if line.startswith("==ERROR==")]
+        raise Failed(last_line(done.stderr or "\n".join(errors[:1])))
     for result, summary in zip(sum(missed.values(), []), summaries(done.stdout), strict=True):
         result.profile = summary
 
@@ -115,16 +114,13 @@ def _calls(session: Session, name: str, cases: list[str], sizes: Sizes) -> Itera
         yield race.enter_slicefuse(None, race.new_results())
 
 
-def _call_each(build: str, device: str, sizes: Sizes, cases: dict[str, list[str]]) -> None:
+def call_each(request: str) -> None:
+    """What runs under the profiler."""
+    build, device, sizes, cases = json.loads(request)
     session = Session(Library(Path(build) / "libslicefuse.so").device(device), Path(build), Path(build), Report(False))
     marks = native(session, "profiler_marks")
     for name in cases:
-        for call in _calls(session, name, cases[name], sizes):
+        for call in _calls(session, name, cases[name], Sizes(**sizes)):
             marks.start()
             call()
             marks.stop()
-
-
-if __name__ == "__main__":
-    _build, _device, _sizes, _cases = json.loads(sys.argv[1])
-    _call_each(_build, _device, Sizes(**_sizes), _cases)
