@@ -83,7 +83,7 @@ def calls(names: str, form: str = "F(x)", oracle: str | None = None, **options: 
 
 
 def edge_table(inputs: Mapping[str, str], *groups: Iterable[Row]) -> Callable[[int], None]:
-    """A test with a case for each row, on the reference device. Its attribute `names` lists the builtins."""
+    """A test with a case for each row, on the reference device. Its attribute `rows` lists the builtins."""
     rows = [row for group in groups for row in group]
     snippets = Table([row.meeting(kind, inputs[kind]) for row in rows for kind in KINDS])
 
@@ -98,5 +98,5 @@ def edge_table(inputs: Mapping[str, str], *groups: Iterable[Row]) -> Callable[[i
         if problems:
             pytest.fail("\n".join(problems), pytrace=False)
 
-    test.names = {row.name for row in rows}
+    test.rows, test.inputs = rows, inputs
     return test

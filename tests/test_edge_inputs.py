@@ -534,6 +534,6 @@ TAKE_NO_DATA = """
 
 
 def test_no_builtin_is_left_out():
-    tested = {name for test in globals().values() for name in getattr(test, "names", ())}
+    tested = {row.name for test in globals().values() for row in getattr(test, "rows", ())}
     with_effect = {f.name for f in list_builtins.functions() if f.is_public and f.summary != "Does nothing."}
     assert with_effect - tested == set(TAKE_NO_DATA.split())

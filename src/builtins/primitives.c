@@ -158,7 +158,9 @@ static const Value *build_has_parts(Compiler *c, Call *call) { return value_bool
 
 static const Value *build_is_one_row(Compiler *c, Call *call) {
     Shape shape = value_shape(c, call->args[0]);
-    return value_bool(c, (long_axes(&shape) & ~axis_bit(1)) == 0);
+    bool is_row = true; /* as for default_axis, also if it may turn out to have no rows */
+    for (int axis = 0; axis < shape.rank; axis++) is_row &= axis == 1 || shape_capacity(&shape, axis) == 1;
+    return value_bool(c, is_row);
 }
 
 /* x .* y + z of real floats of one class, which may round once. */

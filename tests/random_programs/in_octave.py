@@ -14,6 +14,7 @@ REWRITES = (
     (r"ifft(\(.*), 'symmetric'\)", r"symmetric_ifft\1)"),
     (r"pagem(l|r)divide\(", r"each_page(@m\1divide, "),
     (r"\b(sum|any)\((\w+(?: > 2)?), 1\)", r"down_columns(@\1, \2)"),
+    (r"filter(\(.*, \[\], 3\))", r"filter_along\1"),
     (r"pageinv\(", "each_page(@(~, a) inv(a), 0, "),
     (r"pagectranspose\(", "each_page(@(~, a) a', 0, "),
 )

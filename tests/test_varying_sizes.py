@@ -1,0 +1,56 @@
+"""Operators, indexing and builtins on arrays whose sizes differ between slices, and may be 0 or 1."""
+
+import os
+
+import pytest
+
+import test_edge_inputs
+from edge_inputs import COUNTS, TEXTS
+from varying_sizes import problems_of
+
+OF_ONE = (
+    "x(:)", "x'", "x(:, :)", "x(end)", "x(1)", "x(2:end)", "x(end:-1:1)", "x([1; 1])", "x([1, 1])", "x([1 1; 1 1])",
+    "x(:, 1)", "x(end, :)", "x(:, end:-1:1)", "x(2:end, 2:end)", "x(x > 1)", "x(x(:) > 1)", "x(x(:)' > 1)",
+    "x(:, any(x > 2, 1))", "x(find(x > 1))", "x(min(x, end))", "x([])", "x(true)", "x(1:min(end, 2))", "x ^ 2", "2 ^ x",
+    "[x, 1]", "[x; 1]", "[x, []]", "[x; x(:)']", "[x(:); 1]", "x:3", "1:x", "x && 1", "zeros(size(x))", "size(x, 3)",
+    "x(:, :, 1)",
+    "y = 0; if x > 1, y = 1; end", "y = 0; while x < 3, x = x + 1; y = y + 1; if y > 3, break; end, end",
+    "y = 0; for v = x, y = y + 1 + sum(v); end", "switch 2, case numel(x), y = 1; otherwise, y = 2; end",
+    "y = x; y(end + 1) = 7;", "y = x; y(5) = 7;", "y = x; y(end + 1, :) = 7;", "y = x; y(:, end + 1) = 7;",
+    "y = x; y(2, 2) = 7;", "y = x; y(:) = 7;", "y = x; y(:, 1) = 7;", "y = x; y(:, :, 2) = x;", "y = x; y(x > 1) = 7;",
+    "y = x; y(:, 1) = [7; 8; 9];", "y = x; y(1, :) = [7, 8, 9];", "y = x; y(end + 1, :) = [7, 8, 9];",
+    "y = x; y(1) = [];", "y = x; y(x > 1) = [];", "y = x; y(:, 1) = [];", "y = x; y(end, :) = [];",
+    "y = x; y(:) = [];", "y = x; y(1:2:end) = [];", "y = x; y([]) = [];", "y = x; y(:, :) = [];",
+    "y = []; y(end + 1, :) = x;", "y = []; y(:, 1) = x;", "y = zeros(3); y(x) = 1;", "y = zeros(3); y(x, x) = 1;",
+    "y = 1:3; y = y(x);", "y = (1:3)'; y = y(x);", "y = magic(3); y = y(x);", "y = 1:9; y = y(x > 1);",
+    "y = 1:3; y(x) = [];", "y = zeros(3); y(:, 2) = x;", "y = zeros(1, 3); y(1:numel(x)) = x;",
+    "[y1, y2] = size(x)", "[y1, y2] = max(x)", "[y1, y2] = min(x, [], 2)", "[y1, y2] = sort(x)",
+    "[y1, y2] = find(x > 1)", "[y1, y2, y3] = unique(x)", "find(x > 1, 1)", "find(x > 1, 2, 'last')", "max(x, [], 1)",
+    "sum(x, 1)", "sum(x, 2)", "sum(x, 'all')", "mean(x, 2)", "cumsum(x, 2)", "diff(x, 1, 2)", "diff(x, 2)",
+    "fft(x, 4)", "fft(x, [], 2)", "ifft(x, 2, 1)", "diag(x, 1)", "reshape(x, [], 1)", "reshape(x, 2, [])",
+    "circshift(x, 1)", "median(x, 2)", "std(x, 0, 2)", "norm(x, 1)", "norm(x, Inf)", "filter(1, [1, 0.5], x)",
+)  # fmt: skip
+OF_TWO = (
+    "x + z", "x * z", "x \\ z", "x / z", "x == z", "max(x, z)", "[x, z]", "[x; z]", "cat(3, x, z)", "x(z)", "x(z > 1)",
+    "x(z, :)", "isequal(x, z)", "kron(x, z)", "dot(x, z)", "conv(x, z)", "conv2(x, z)", "conv2(x, z, 'same')",
+    "ismember(x, z)", "union(x, z)", "setdiff(x, z)", "polyval(x, z)", "filter(x, 1, z)", "y = x; y(:) = z;",
+    "y = x; y(:, 1) = z;", "y = x; y(end + 1, :) = z;", "y = x; y(1:numel(z)) = z;", "y = x; y(z) = z;",
+    "y = x; y(z) = [];", "y = x; y(:, :) = z;", "y = x; y(x > 1) = z;", "if x(:) > 1, y = x; else, y = z; end",
+)  # fmt: skip
+
+
+# Their results for a scalar are columns, but a row that turns out to have one element stays a row.
+STAY_ROWS = ("fft(x, 4)", "postpad(x, 2)")
+# Where a matrix turns out to have one row, this reports too few sample points in place of a refusal.
+OTHER_ERRORS = ("interp1(1:numel(x), x, [1.5 5.25 20])", "interp1([x, x], 5.25, 'spline')")
+
+TABLES = [test for test in vars(test_edge_inputs).values() if getattr(test, "inputs", TEXTS) not in (TEXTS, COUNTS)]
+CALLS = {row.snippet.code: row.snippet.nargout for test in TABLES for row in test.rows}
+LANGUAGE = dict.fromkeys(OF_ONE + OF_TWO)
+SHORT = (*OF_ONE[::3], "upfirdn(x, [1 2 3], 2, 3)", "sum(x)", "mean(x)", "var(x)")
+CODES = {code: nargout for code, nargout in (LANGUAGE | CALLS).items() if code not in STAY_ROWS + OTHER_ERRORS}
+
+
+@pytest.mark.parametrize("code", CODES if os.environ.get("SLICEFUSE_LONG") else [c for c in SHORT if c in CODES])
+def test_a_varying_size_gives_what_a_fixed_one_does(code):
+    assert list(problems_of(code, CODES[code])) == []
