@@ -154,6 +154,16 @@ def choice(program, *args):
     return report["device"], report["device_reason"]
 
 
+def test_the_cpu_can_be_held_to_avx2():
+    def vectors(setting):
+        cpu = json.loads(command("devices", "--json", env={"SLICEFUSE_NO_AVX512": setting}).stdout)["devices"][0]
+        return cpu["vector_bytes"], cpu["vector_registers"]
+
+    if vectors("") != (64, 32):
+        pytest.skip("this processor has no AVX-512")
+    assert vectors("1") == (32, 16)
+
+
 def test_a_small_call_stays_on_one_thread():
     program = library().device("auto").load(ROOT / "examples/node_distance/node_distance.m")
     nodes = np.ones((4, 1024), order="F")

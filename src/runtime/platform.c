@@ -289,6 +289,7 @@ static void describe_processor(Target *out) {
     if (length > 0) snprintf(out->name, sizeof out->name, "%.*s", (int)length, name);
 
     bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
+    if (setting("SLICEFUSE_NO_AVX512")) avx512 = false;
     out->vector_bytes = __builtin_cpu_supports("avx2") ? 32 : 16;
     if (avx512) out->vector_bytes = 64;
     out->vector_registers = avx512 ? 32 : 16;
