@@ -65,7 +65,8 @@ static bool names_a_file(char *word) {
     return true;
 }
 
-static slf_status check_inputs(Words words, int64_t number, slf_diag *diag) {
+/* Sets *has_own_file if the number is in a file's name, and not only in that of a page or a variable. */
+static slf_status check_inputs(Words words, int64_t number, bool *has_own_file, slf_diag *diag) {
     slf_status status = SLF_OK;
     for (size_t k = 0; !status && k < words.count; k++) {
         if (!is_numbered(words.items[k])) continue;
@@ -74,6 +75,7 @@ static slf_status check_inputs(Words words, int64_t number, slf_diag *diag) {
         if (!names_a_file(name))
             status = FAIL(diag, SLF_ERR_SOURCE, "frame %lld is missing: there is no '%s'; check the range in --frames",
                           (long long)number, name);
+        *has_own_file |= strlen(name) > (size_t)(find_place(words.items[k]).start - words.items[k]);
         free(name);
     }
     return status;
@@ -111,7 +113,13 @@ slf_status frame_range(const Options *options, FrameRange *out, slf_diag *diag) 
         return FAIL(diag, SLF_ERR_USAGE, "--frames takes a range such as 1:250 or 0:end, not '%s'", text);
     slf_status status = check_numbering(options->operands, options->values[OPTION_OUTPUT], diag);
     for (int64_t number = out->first; !status && number <= out->last; number++) {
-        status = check_inputs(options->operands, number, diag);
+        bool has_own_file = false;
+        status = check_inputs(options->operands, number, &has_own_file, diag);
+        if (!status && !has_own_file && is_open)
+            return FAIL(
+                diag, SLF_ERR_USAGE,
+                "'end' in --frames counts files, but these frames are parts of one; give the last one's number");
+        if (!status && !has_own_file) break;
         if (status != SLF_ERR_SOURCE || !is_open || number == out->first) continue;
         out->last = number - 1;
         return SLF_OK;

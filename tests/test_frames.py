@@ -116,6 +116,7 @@ def test_ctrl_c_leaves_whole_frames(tmp_path):
     [
         ("in%03d.npy -o y%d.npy --frames 1:4", 1, "frame 4 is missing: there is no 'in004.npy'"),
         ("in%03d.npy -o y%d.npy --frames 0:end", 1, "frame 0 is missing"),
+        ("in001.npy:x%d -o y%d.npy --frames 1:end", 2, "these frames are parts of one"),
         ("in%03d.npy -o y.npy --frames 1:3", 2, "every frame would replace 'y.npy'"),
         ("in001.npy -o y%d.npy --frames 1:3", 2, "needs an argument with %d"),
         ("in%s%n.npy -o y%d.npy --frames 1:3", 2, "needs an argument with %d"),
