@@ -51,6 +51,29 @@ def test_the_page_holds_none_of_the_users_markup(tmp_path):
     assert "<script>zqzq" not in page
 
 
+@pytest.fixture
+def recorder(tmp_path):
+    """A C compiler that first notes its arguments and its $TMPDIR, one a line."""
+    path = tmp_path / "recording cc"
+    path.write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" "$TMPDIR" > "{tmp_path}/words"\nexec cc "$@"\n')
+    path.chmod(0o700)
+    return path
+
+
+@pytest.mark.parametrize("place", ["-Wl,--zqzq", "@zqzq", "zqzq $(touch marker); 'x' -o y"])
+def test_no_path_becomes_a_compilers_option(tmp_path, recorder, place):
+    (tmp_path / place).mkdir(mode=0o700)
+    (tmp_path / place / "f.m").write_text("function y = f(x)\ny = 2 * x;\n")
+    np.save(tmp_path / "x.npy", np.arange(1000.0))
+    environment = {"TMPDIR": place, "SLICEFUSE_CACHE": place, "SLICEFUSE_CC": str(recorder)}
+    words = ["--device=cpu", "-o", f"{place}/y.npy", "--", f"{place}/f.m", "x.npy"]
+    done = command("run", *words, cwd=tmp_path, env=environment)
+    assert done.returncode == 0, done.stderr
+    assert np.load(tmp_path / place / "y.npy").sum() == 999000
+    assert "zqzq" not in (tmp_path / "words").read_text()
+    assert not (tmp_path / "marker").exists()
+
+
 @pytest.mark.parametrize("name", ["math", "m"])
 def test_an_emitted_project_builds_whatever_the_names_and_strings(tmp_path, name):
     (tmp_path / "$(touch marker).m").write_text(function(name, "int", "state", "NULL", BREAKOUT))
