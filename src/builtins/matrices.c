@@ -15,7 +15,10 @@ static const Value *arg_matrix(Compiler *c, const Call *call) {
 /* Which diagonal: 0 is the main one, and those above it are positive. */
 static IrNode *arg_diagonal(Compiler *c, const Call *call) {
     if (call->nargs < 2) return ir_index(c->b, 0);
-    return as_whole_number(c, call, arg_array(c, call, 1)->node, "the number of the diagonal");
+    const Value *k = need_static_axes(c, arg_array(c, call, 1), ALL_AXES, "the number of the diagonal");
+    if (!value_is_scalar(k))
+        fail_usage(c, call, "the number of the diagonal must be a scalar, not %s", value_text(c, k));
+    return as_whole_number(c, call, k->node, "the number of the diagonal");
 }
 
 static IrNode *keep_where(Compiler *c, IrNode *mask, IrNode *x) {

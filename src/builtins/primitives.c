@@ -78,6 +78,8 @@ static const Value *oriented(Compiler *c, const Value *x, int axis) {
 
 static const Value *build_orient(Compiler *c, Call *call) {
     const Value *x = arg_array(c, call, 0);
+    if (!value_is_scalar(x) && arg_integer(c, call, 1) > IR_MAX_RANK)
+        fail_unsupported(c, "an array may have at most %d dimensions", IR_MAX_RANK);
     return oriented(c, x, arg_axis(c, call, 1));
 }
 
@@ -127,6 +129,11 @@ static const Value *build_from_columns(Compiler *c, Call *call) {
         dims[k] = axes & axis_bit(order[k]) ? ir_static_dim(b, 1) : ir_axis(b, shape, order[k]);
     }
     dims[0] = ir_axis(b, &columns->node->type.shape, 0);
+    IrNode *given = count_along(c, &columns->node->type.shape, ~axis_bit(0));
+    IrNode *slices = count_along(c, shape, ~(axes | axis_bit(along)));
+    if (given->op == IR_CONST && slices->op == IR_CONST && dims[0].capacity > 0)
+        check(c, ir_binary(b, FN_EQ, given, slices), MESSAGE_ERROR,
+              "there are values for %d slices, but the array has %d; give one for each", 2, given, slices);
     Shape unfolded = ir_shape(dims, rank);
     return value_like(c, columns, ir_permute(b, ir_reshape(b, columns->node, &unfolded), back, rank));
 }

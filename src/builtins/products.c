@@ -130,8 +130,10 @@ static const Value *build_mtimes(Compiler *c, Call *call) {
     const Value *y = arg_array(c, call, 1);
     if (is_at_most_scalar(x) || is_at_most_scalar(y)) return by_elements(c, "times", x, y);
     ElemType type = class_elem(arithmetic_class(c, call, x, y));
-    IrNode *left = ir_cast(c->b, type, matrix_operand(c, call, 0)->node);
-    IrNode *right = ir_cast(c->b, type, matrix_operand(c, call, 1)->node);
+    x = matrix_operand(c, call, 0);
+    y = matrix_operand(c, call, 1);
+    IrNode *left = ir_cast(c->b, type, x->node);
+    IrNode *right = ir_cast(c->b, type, y->node);
     const Value *product = value_of(c, matrix_product(c, left, right));
     if (!shape_is_unit(&left->type.shape, 1) || !shape_is_unit(&right->type.shape, 0)) return product;
     Value *outer = arena_copy(c->ctx, product, 1, sizeof *product);

@@ -102,7 +102,6 @@ const Value *concatenate(Compiler *c, int axis, const Value *const *parts, int c
     for (int i = 0; i < count; i++) {
         if (parts[i]->kind != VALUE_ARRAY) return container_concatenate(c, axis, parts, count);
         if (class_rank(parts[i]->element_class) > class_rank(element_class)) element_class = parts[i]->element_class;
-        is_complex |= value_is_complex(parts[i]);
         stacks_empty_pages &= shape_is_bare(&parts[i]->node->type.shape);
     }
     IrNode **nodes = NEW_ARRAY(c->ctx, IrNode *, count);
@@ -111,7 +110,9 @@ const Value *concatenate(Compiler *c, int axis, const Value *const *parts, int c
         const Value *part = parts[i];
         if (!stacks_empty_pages && shape_is_bare(&part->node->type.shape) && (kept || i + 1 < count)) continue;
         if (part->element_class != element_class) part = call1(c, class_name(element_class), part);
-        nodes[kept++] = conform(c, part->node, element_class, is_complex);
+        is_complex |= value_is_complex(part);
+        nodes[kept++] = part->node;
     }
+    for (int i = 0; i < kept; i++) nodes[i] = conform(c, nodes[i], element_class, is_complex);
     return value_array(c, element_class, join_parts(c, axis, nodes, kept));
 }

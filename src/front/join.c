@@ -53,6 +53,9 @@ bool value_in_scope(const Value *value, const IrBlock *block) {
 }
 
 IrNode *conform(Compiler *c, IrNode *node, slf_class element_class, bool is_complex) {
+    if ((is_complex || node->type.is_complex) && !class_is_float(element_class))
+        fail_unsupported(c, "a complex %s array is not supported; take real() first, or convert with double",
+                         class_name(element_class));
     node = ir_cast(c->b, class_elem(element_class), node);
     return is_complex ? ir_as_complex(c->b, node) : node;
 }

@@ -104,7 +104,7 @@ static bool interpret(slf_program *program, const Trial *trial) {
     return (succeeded(status, &diag) || status == SLF_ERR_SOURCE) && !time_is_up;
 }
 
-/* A report for a CUDA target would start NVRTC, so there is none. */
+/* A report or a project for a CUDA target would start NVRTC, so there is none. */
 static const slf_explain_options explanations[] = {
     {.listing = SLF_LISTING_ARRAY_IR},
     {.listing = SLF_LISTING_SOURCE},
@@ -164,7 +164,7 @@ static void try_function(const char *text) {
     if ((size_t)trial.answer < COUNT_OF(explanations))
         explain(program, &trial);
     else
-        emit(program, &trial, trial.answer % 2 ? "sm_90" : NULL);
+        emit(program, &trial, trial.answer % 2 ? "opencl" : NULL);
     slf_program_free(program);
 }
 

@@ -12,10 +12,12 @@
 /* Weak, because a build that only replays has no libFuzzer. */
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room) __attribute__((weak));
 
-/* In these, $ stands for the word that is replaced, # for another word of the source, and ? for a function. */
+/* In these, $ stands for the word that is replaced, # for another word of the source, ? for a function, and ~ for
+ * another operand edit. */
 // clang-format off
 static const char *const operand_edits[] = {
     "#", "#", "?($)", "?($)", "?($, #)", "?(#, $)", "?($, #, #)", "?($, [], #)", "$, #", "$, 'all'", "$, 'omitnan'",
+    "$, ~", "$, ~", "?(~)", "?($, ~)", "?($, ~, ~)", "$(~)", "$(~, ~)", "[~, ~]", "(~:~)", "($ + ~)", "$, 'like', ~",
     "0", "1", "2", "-1", "13", "0.5", "NaN", "Inf", "-Inf", "1e300", "2^31", "2^53", "2^63", "-2^63", "1i", "end", ":",
     "[]", "''", "'a'", "\"a\"", "{}", "{$}", "true", "struct('a', $)", "@?", "@(t) $", "zeros(0, 3)", "ones(2, 1, 2)",
     "intmax('int64')", "intmin('int64')", "int8($)", "uint64($)", "single($)", "char($)", "($ > 0)", "($ * 1i)", "-$",
@@ -26,6 +28,7 @@ static const char *const line_edits[] = {
     "for k = 1:3, $\nend", "for k = #, $\nend", "while #, $\nbreak, end", "if #, $\nend", "try, $\ncatch err, end",
     "if #, return, end, $", "switch #, case {1, 'a'}, $\nend", "$\n$", "#(#) = #; $", "$\n#(:, #) = [];", "$\n#",
     "$\n#(end + 1) = #;", "[#, #] = ?(#); $", "persistent #, $", "$\n#.a{2} = #;", "",
+    "$\n#(~) = ~;", "$\nif any(#(:) > 0), # = ~; end", "$\nfor k = 1:size(#, 2), #(:, k) = ?(#(:, k)); end",
 };
 // clang-format on
 
@@ -69,19 +72,26 @@ static void put_stretch(FILE *out, const Mutation *m, Stretch stretch) {
     fwrite(m->text + stretch.start, 1, stretch.end - stretch.start, out);
 }
 
+static const char *pick_operand_edit(Mutation *m) { return operand_edits[pick(m, COUNT_OF(operand_edits))]; }
+
+static void put_edit(FILE *out, Mutation *m, const char *edit, Stretch old) {
+    for (; *edit; edit++) {
+        switch (*edit) {
+        case '$': put_stretch(out, m, old); break;
+        case '#': put_stretch(out, m, pick_stretch(m, is_in_word)); break;
+        case '?': fputs(pick_function(m), out); break;
+        case '~': put_edit(out, m, pick_operand_edit(m), pick_stretch(m, is_in_word)); break;
+        default: fputc(*edit, out);
+        }
+    }
+}
+
 static void put_edited(FILE *out, Mutation *m) {
     bool is_line = pick(m, 5) == 0;
     Stretch old = pick_stretch(m, is_line ? is_in_line : is_in_word);
-    const char *edit = operand_edits[pick(m, COUNT_OF(operand_edits))];
-    if (old.end < m->size && m->text[old.end] == '(') edit = "?";
-    if (is_line) edit = line_edits[pick(m, COUNT_OF(line_edits))];
+    const char *edit = old.end < m->size && m->text[old.end] == '(' ? "?" : pick_operand_edit(m);
     put_stretch(out, m, (Stretch){0, old.start});
-    for (; *edit; edit++) {
-        if (*edit == '$' || *edit == '#')
-            put_stretch(out, m, *edit == '$' ? old : pick_stretch(m, is_in_word));
-        else
-            fputs(*edit == '?' ? pick_function(m) : (char[]){*edit, '\0'}, out);
-    }
+    put_edit(out, m, is_line ? line_edits[pick(m, COUNT_OF(line_edits))] : edit, old);
     put_stretch(out, m, (Stretch){old.end, m->size});
 }
 
