@@ -60,6 +60,8 @@ def failure(folder, line, code, **options):
         ("same.m 1 2", 1, "same takes 1 argument, not 2"),
         ("same.m hann_window", 3, "text needs its own quotes"),
         ("same.m capture.iq", 3, "is not a NumPy, MAT, text, PNG, JPEG or TIFF file"),
+        ("same.m capture.iq:float", 2, "the classes are double, single"),
+        ("same.m it's.npy", 1, "No such file"),
         ("same.m x.npy:x", 2, "holds one array"),
         ("pair.m 1", 2, "2 outputs for 1 -o"),
         ("pair.m 1 -o ./old.npy", 2, "named for two outputs"),

@@ -29,7 +29,7 @@ SAME_TABLE = {
     "comma and tab": "1.5,\t-2,\t300\n0.25,\t5,\t6\n",
     "aligned": "   x      y     z\n   1.5   -2\t 3.0D+02  \n  0.25    5\t 6\n",
     "comments": "# name: run 7\n% 1,2\n1.5,-2,300\n  # more\n0.25,5,6\n",
-    "empty rows": "\n,,\na,b,c\n\n1.5,-2,300\n\n  \n0.25,5,6\n,,\n\n",
+    "empty rows": "\n,,\na,b,c\n\n1.5,-2,300\n\n  \n0.25,5,6\n\n",
     "delimiter after each cell": "a,b,c,\n1.5,-2,300,\n0.25,5,6,\n",
     "CRLF": CSV.replace("\n", "\r\n"),
     "CR": CSV.replace("\n", "\r"),
@@ -66,6 +66,8 @@ def test_a_table_however_it_is_saved(tmp_path, name):
         ("1,2i\n3 - 4j,(5+-6j)\n", [[1, 2j], [3 - 4j, 5 - 6j]], ""),
         ("1 + 2i\n", [[1 + 2j]], ""),
         ("1;2\n;\n3;4\n", [[1, 2], [3, 4]], "empty rows such as line 2 are left out"),
+        ("a,b\n\n,\n1,2\n,\n", [[1, 2]], "empty rows such as line 3 are left out"),
+        ("\n1\n3\n\n", [[1], [3]], ""),
         ("1\n\n3\n", [[1], [3]], "empty rows such as line 2 are left out"),
         ("Scope A\nt,v\ns,V\n1,2\n", [[1, 2]], "the 3 lines of text up to line 3 are taken for a header"),
         ("0,1\n2.5,3\n", [[0, 1], [2.5, 3]], "line 1 counts from 0 and is read as data"),
@@ -149,11 +151,11 @@ def test_a_table_holds_only_a_matrix(tmp_path):
 OCTAVE_SCRIPT = r"""
 rand('seed', 1);
 pages = reshape(rand(1, 24), 2, 3, 4);
-x = {pi, [1 NaN; -Inf 4; 5 6], 1 - 2i, [1i 2; 3 4], pages, pages * 1i, zeros(0, 3), [], true, pages > 0.5, eye(2, 3) > 0, ...
-    single(0.1), single(pages), single([1i 2; 3 4]), single(2i), 3 * eye(2, 3), single(eye(3, 2)), eye(2) * 1i, ...
-    eye(3)(:, [2 3 1]), find([1 0 1]), 5:-1:1, 'text', "two\n# name: x\n", ['abc'; 'def'], repmat('ab', [2 1 2]), '', ...
-    'größe', struct(), struct('a', 1, 'b', struct('c', {{}})), struct('p', {1, 'two'; [], {3}}, 'q', 5), ...
-    struct('none', {}), cell(2, 0), num2cell(pages)};
+x = {pi, [1 NaN; -Inf 4; 5 6], 1 - 2i, [1i 2; 3 4], pages, pages * 1i, zeros(0, 3), [], true, pages > 0.5, ...
+    eye(2, 3) > 0, single(0.1), single(pages), single([1i 2; 3 4]), single(2i), 3 * eye(2, 3), single(eye(3, 2)), ...
+    eye(2) * 1i, eye(3)(:, [2 3 1]), find([1 0 1]), 5:-1:1, 'text', "two\n# name: x\n", ['abc'; 'def'], '', ...
+    repmat('ab', [2 1 2]), 'größe', struct(), struct('a', 1, 'b', struct('c', {{}})), struct('none', {}), ...
+    struct('p', {1, 'two'; [], {3}}, 'q', 5), cell(2, 0), num2cell(pages)};
 for name = {'int8', 'uint8', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64'}
     x(end + (1:2)) = {intmin(name{1}), [intmin(name{1}), 1; 2, intmax(name{1})]};
 end

@@ -16,6 +16,7 @@ static slf_status fail_unknown(const Input *input, slf_diag *diag) {
     const char *path = input->path;
     if (input->bytes == 0)
         return FAIL(diag, SLF_ERR_SOURCE, "'%s' is empty, and may be truncated; copy or save it again", path);
+    if (input->variable) return raw_refuse(path, diag); /* what follows the colon was meant for a class */
     return FAIL(diag, SLF_ERR_UNSUPPORTED,
                 "'%s' is not a NumPy, MAT, text, PNG, JPEG or TIFF file; convert it or, if it is raw binary, give its "
                 "class and shape, as in %s:int16:4096xN",
@@ -133,5 +134,5 @@ slf_status inputs_read_word(const char *word, bool may_stay, slf_value **out, sl
     }
     if (!variable) variable = split_word(word, looks_like_file, path);
     if (variable) return inputs_read_file(path, variable, may_stay, out, diag);
-    return looks_like_file(word) ? inputs_read_file(word, NULL, may_stay, out, diag) : SLF_OK;
+    return looks_like_file(word) || format_of(word) ? inputs_read_file(word, NULL, may_stay, out, diag) : SLF_OK;
 }

@@ -120,6 +120,13 @@ slf_status raw_open(const char *word, slf_value **out, slf_diag *diag) {
     return SLF_OK;
 }
 
+slf_status raw_refuse(const char *path, slf_diag *diag) {
+    return FAIL(diag, SLF_ERR_USAGE,
+                "a raw file needs its class and shape, as in %s:" EXAMPLE
+                "; the classes are double, single, int8 to uint64 and logical",
+                path);
+}
+
 void raw_print_layout(FILE *out, const slf_array *array) {
     fprintf(out, "%s%s", array->is_complex ? COMPLEX_PREFIX : "",
             slf_class_name(array->element_class == SLF_CHAR ? SLF_UINT16 : array->element_class));
@@ -129,11 +136,8 @@ void raw_print_layout(FILE *out, const slf_array *array) {
 /* ---- As a file format ---- */
 
 slf_status raw_read(const Input *input, slf_value **out, slf_diag *diag) {
-    *out = NULL;
-    return FAIL(diag, SLF_ERR_USAGE,
-                "a raw file needs its class and shape, as in %s:" EXAMPLE
-                "; the classes are double, single, int8 to uint64 and logical",
-                input->path);
+    (void)out;
+    return raw_refuse(input->path, diag);
 }
 
 bool raw_header_write(FILE *file, const slf_array *array) {

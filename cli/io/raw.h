@@ -11,6 +11,9 @@
  * Leaves *out NULL for a word of another form. */
 slf_status raw_open(const char *word, slf_value **out, slf_diag *diag);
 
+/* Fails for a file that was named without them. */
+slf_status raw_refuse(const char *path, slf_diag *diag);
+
 /* Prints the CLASS:SHAPE that reads such an array back. */
 void raw_print_layout(FILE *out, const slf_array *array);
 

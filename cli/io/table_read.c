@@ -8,11 +8,12 @@
 
 typedef struct {
     const TextFile *text;
-    Cursor body;    /* at the first row of data */
+    Cursor body;    /* after the header */
     bool is_stated; /* the file names its delimiter */
     Row header;     /* its last line, with no cells if there is none */
     size_t column;  /* the one that the user named */
     size_t rows, width;
+    const char *first; /* row of data */
 
     /* The first of each kind, or NULL: the evidence for what a comma means. */
     const char *point, *comma, *sure_comma, *leading_zero;
@@ -31,14 +32,16 @@ static void choose_delimiter(Table *table) {
 
 static void pass_header(Table *table) {
     size_t lines = 0;
-    for (Cursor ahead = table->body; span_length(ahead.rest); table->body = ahead) {
+    for (Cursor ahead = table->body; span_length(ahead.rest);) {
         if (take_comment(&ahead, &(Span){0})) continue;
         Row row = take_row(&ahead, true);
-        if (row.filled && (row.numbers || !row.words)) break;
-        if (row.filled) table->header = row;
-        lines += row.filled != 0;
+        if (!row.filled) continue;
+        if (row.numbers || !row.words) break;
+        table->header = row;
+        table->body = ahead;
+        lines++;
     }
-    if (lines > 1 && span_length(table->body.rest))
+    if (lines > 1 && span_length(span_trimmed(table->body.rest)))
         input_note(table->text->input, "the %zu lines of text up to line %zu are taken for a header", lines,
                    text_line_number(table->text, table->header.start));
 }
@@ -94,17 +97,28 @@ static slf_status fail_ragged(const Table *table, const char *place, size_t cell
                                     : "complete the rows, or start a line that is no data with #");
 }
 
+/* A row of delimiters alone, or a gap in a single column, may be how its writer marks missing values. */
+static void note_empty_rows(const Table *table, size_t cells) {
+    Row row;
+    size_t seen = 0;
+    for (Cursor cursor = table->body; next_row(&cursor, &row); seen += row.filled != 0) {
+        if (row.filled || row.cells < cells || (cells == 1 && (seen == 0 || seen == table->rows))) continue;
+        input_note(table->text->input, "empty rows such as line %zu are left out; write NaN where a value is missing",
+                   text_line_number(table->text, row.start));
+        return;
+    }
+}
+
 /* Empty columns at the right come from a delimiter after each cell, unless the header names them. */
 static slf_status measure(Table *table) {
-    Row row, widest = {0}, narrowest = {.cells = SIZE_MAX}, gap = {0}, pending = {0};
+    Row row, widest = {0}, narrowest = {.cells = SIZE_MAX};
+    bool has_empty_rows = false;
     for (Cursor cursor = table->body; next_row(&cursor, &row);) {
-        if (!row.filled && table->rows && !pending.cells) pending = row;
+        has_empty_rows |= !row.filled;
         if (!row.filled) continue;
         if (row.filled > widest.filled) widest = row;
         if (row.cells < narrowest.cells) narrowest = row;
-        if (pending.cells >= row.cells && !gap.cells) gap = pending;
-        pending.cells = 0;
-        table->rows++;
+        if (table->rows++ == 0) table->first = row.start;
     }
     if (!table->rows)
         return FAIL(table->text->diag, SLF_ERR_SOURCE, "'%s' is text with no rows of numbers; name a data file",
@@ -117,9 +131,7 @@ static slf_status measure(Table *table) {
     if (narrowest.cells < widest.filled)
         return fail_ragged(table, narrowest.start, narrowest.cells, &widest, widest.filled);
     table->width = widest.filled;
-    if (gap.cells)
-        input_note(table->text->input, "empty rows such as line %zu are left out; write NaN where a value is missing",
-                   text_line_number(table->text, gap.start));
+    if (has_empty_rows) note_empty_rows(table, narrowest.cells);
     return SLF_OK;
 }
 
@@ -207,7 +219,7 @@ static slf_status check_commas(const Table *table) {
     if (table->width != 2 * table->header.filled &&
         !(table->width == 2 && table->leading_zero && !table->header.filled))
         return SLF_OK;
-    return FAIL_LINE(text, table->body.rest.start,
+    return FAIL_LINE(text, table->first,
                      "the commas could part cells or be decimal; add a first line that says sep=, for the former, or "
                      "sep=; for the latter");
 }
@@ -215,7 +227,7 @@ static slf_status check_commas(const Table *table) {
 /* Unless told otherwise, pandas writes 0, 1, 2... above the columns, and beside the rows after an empty corner. */
 static slf_status check_labels(const Table *table, const slf_array *array) {
     if (table->header.cells || table->rows < 2 || table->width < 2) return SLF_OK;
-    Cursor cursor = table->body;
+    Cursor cursor = {{table->first, table->body.rest.end}, table->body.delimiter};
     bool has_corner = false;
     for (size_t column = 0; column < table->width; column++) {
         char label[32];
@@ -227,12 +239,12 @@ static slf_status check_labels(const Table *table, const slf_array *array) {
             return SLF_OK;
     }
     if (has_corner && ((const double *)array->data)[1 << array->is_complex] == 0)
-        return FAIL_LINE(table->text, table->body.rest.start,
+        return FAIL_LINE(table->text, table->first,
                          "the first row and column count from 0, as pandas' labels do; write the file with "
                          "header=False and index=False, or put NaN in the corner if they are data");
     if (table->point)
         input_note(table->text->input, "line %zu counts from 0 and is read as data; start it with # if it is a header",
-                   text_line_number(table->text, table->body.rest.start));
+                   text_line_number(table->text, table->first));
     return SLF_OK;
 }
 
