@@ -302,7 +302,7 @@ static void encodings_are_normalised(void **state) {
     CHECK_BYTES("'\xD6\xD0\xCE\xC4'", "<\xE4\xB8\xAD\xE6\x96\x87>");
     CHECK_BYTES("\xFF\xFE'\0\xB5\0'\0", "<\xC2\xB5>");
     CHECK_BYTES("\0'\0x\0'", "<x>");
-    CHECK_BYTES("PK\3\4\0", "1 0:0 'f.m' is not a text file");
+    CHECK_BYTES("GIF89a\0", "1 0:0 'f.m' is not a text file");
     check_bytes(EXPRESSION, "", MAX_SOURCE_BYTES + 1, "3 0:0 'f.m' is larger than 16 MiB");
 }
 
