@@ -108,9 +108,9 @@ def test_python(folder, way):
 def test_octave(tmp_path):
     lines = []
     for k, way in enumerate(SAVED):
-        expected = save(tmp_path / f"größe {k}", way)
+        expected = save(tmp_path / f"it's größe {k}", way)
         lines += [
-            f"cd('{tmp_path}/größe {k}'); addpath([pwd() '/more files']);",
+            f"cd('{tmp_path}/it''s größe {k}'); addpath([pwd() '/more files']);",
             f"f = interpreted('f'); assert(f(3), {expected}); assert(failure(@() f(-3)).stack(1).line, 15);",
         ]
     octave(tmp_path, "\n".join(lines))

@@ -48,7 +48,7 @@ static void add_file(Context *ctx, AnnotatedFiles *files, const Plan *plan, cons
     for (const char *start = file->text; *start;) {
         size_t length = strcspn(start, "\n");
         SourceLine line = {.text = arena_string(ctx, start, length),
-                           .has_code = !strchr("%\n", start[strspn(start, " \t")])};
+                           .has_code = !strchr("%#\n", start[strspn(start, " \t")])};
         VEC_PUSH(ctx, out.lines, line);
         start += length + (start[length] == '\n');
     }

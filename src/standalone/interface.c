@@ -180,14 +180,13 @@ static const char *declared_name(Context *ctx, const char *prefix, const NameLis
 
 /* A library and its header take the function's name. It must not hide a header that the generated code includes, or
  * be a library that it links, or a target that CMake keeps for itself. */
-static const char *library_name(Context *ctx, const char *function) {
-    static const char *const taken[] = {
-        "alloca", "assert", "ctype",  "cuda",   "cuda_runtime", "endian",  "features",   "inttypes",   "limits",
-        "math",   "omp",    "stdarg", "stddef", "stdint",       "stdio",   "stdlib",     "string",     "strings",
-        "m",      "mvec",   "all",    "clean",  "help",         "install", "preinstall", "edit_cache", "rebuild_cache"};
-    for (size_t k = 0; k < COUNT_OF(taken); k++)
-        if (!strcmp(function, taken[k])) return arena_printf(ctx, "%s_function", function);
-    return c_identifier(ctx, function);
+static const char *library_name(Context *ctx, const char *function, TargetKind kind) {
+    static const char taken[] = " alloca endian features inttypes math omp stdarg stddef stdint stdio stdlib string "
+                                "strings m mvec all clean help install preinstall edit_cache rebuild_cache ";
+    static const char taken_by_cuda[] = " assert ctype cuda_runtime limits time vector_functions vector_types ";
+    const char *word = arena_printf(ctx, " %s ", function);
+    bool clashes = strstr(taken, word) || (kind == TARGET_CUDA && strstr(taken_by_cuda, word));
+    return clashes ? arena_printf(ctx, "%s_function", function) : c_identifier(ctx, function);
 }
 
 Interface interface_of(const EmitRequest *request) {
@@ -196,7 +195,7 @@ Interface interface_of(const EmitRequest *request) {
     if (request->function->gives_state)
         fail_at(ctx, function->name_span, SLF_ERR_UNSUPPORTED,
                 "generated code keeps no global or persistent variables; make them arguments and results");
-    Interface interface = {.name = library_name(ctx, function->name)};
+    Interface interface = {.name = library_name(ctx, function->name, request->target.kind)};
     interface.macro = upper_case(ctx, interface.name);
     interface.func = detached(ctx, request->function->builder->func, &interface);
     for (size_t k = 0; k < request->nargs; k++)
