@@ -68,11 +68,10 @@ class Result:
 
     @property
     def verdicts(self) -> list[Verdict]:
-        """A target beside a peer that did not run has none."""
+        """A target beside a peer that did not run has none, nor has a bound on memory that is kept."""
         verdicts = [judge(target, ratio) for target in self.targets if (ratio := self.ratio(target.beside))]
-        if self.most_extra_memory is not None and self.extra_memory is not None:
-            is_met = round(self.extra_memory, 2) <= self.most_extra_memory
-            verdicts.append(Verdict(f"{self.most_extra_memory:.0%} more memory", f"{self.extra_memory:.0%}", is_met))
+        if self.most_extra_memory is not None and round(self.extra_memory or 0, 2) > self.most_extra_memory:
+            verdicts.append(Verdict(f"{self.most_extra_memory:.0%} more memory", f"{self.extra_memory:.0%}", False))
         return verdicts
 
     @property

@@ -66,7 +66,7 @@ def test_the_page_shows_losses_and_what_limits_a_miss():
     assert "**" not in rows["won"] and "30× PyTorch: 31.0×" in rows["won"] and "copy 0.900 | 90%" in rows["won"]
     for text in ("**0.800×**", "arithmetic 1.50 | 75%", "**85% of a copy: 50.0%**", "not measured", "barriers"):
         assert text in rows["lost"]
-    assert "1.26×" in rows["row_filter"] and "**3 of 5**" in rows["row_filter"]
+    assert "1.26×" in rows["row_filter"] and "**1 of 2**" in rows["row_filter"]
     dots = ElementTree.fromstring(chart.chart(board)).findall("{*}circle")
     assert [dot.get("fill") for dot in dots] == [chart.WIN, chart.LOSS]
 

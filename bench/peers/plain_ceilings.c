@@ -17,19 +17,21 @@ enum { CHAINS = 12, ROUNDS = 1 << 20 };
 
 typedef double Vector __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
 
+Vector sink; /* exported, so that the work is not dropped */
+
 /* Returns how many operations that was. A vector holds twice as many singles, and takes as long. */
 double multiply_add(size_t is_double) {
     double operations = 0;
-#pragma omp parallel reduction(+ : operations)
+    Vector by = sink * 0.0 + 0.999; /* which the compiler cannot know */
+#pragma omp parallel reduction(+ : operations) firstprivate(by)
     {
-        volatile double factor = 0.999;
-        Vector values[CHAINS], by = factor + (Vector){0};
+        Vector values[CHAINS];
         for (int k = 0; k < CHAINS; k++) values[k] = by * (double)k;
         for (int round = 0; round < ROUNDS; round++)
             for (int k = 0; k < CHAINS; k++) values[k] = values[k] * by + by;
         for (int k = 1; k < CHAINS; k++) values[0] += values[k];
-        volatile Vector sink = values[0];
-        (void)sink;
+#pragma omp critical
+        sink += values[0];
         operations += 2.0 * CHAINS * ROUNDS * sizeof(Vector) / (double)(is_double ? sizeof(double) : sizeof(float));
     }
     return operations;

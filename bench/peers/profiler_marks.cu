@@ -2,7 +2,9 @@
 #include <cuda.h>
 #include <cuda_runtime.h>
 
-extern "C" CUresult cuProfilerStart(), cuProfilerStop();
+/* The driver has these, but not every toolkit has their header. */
+extern "C" CUresult cuProfilerStart();
+extern "C" CUresult cuProfilerStop();
 
 extern "C" __global__ void end_of_call() {}
 

@@ -16,11 +16,11 @@ def draw(board: Board, folder: Path) -> None:
     """From the rounded figures of the file, so that drawing that again changes nothing."""
     board.save(folder / "scoreboard.json")
     board = Board.load(folder / "scoreboard.json")
-    (folder / "scoreboard.md").write_text(page.page(board))
-    (folder / "scoreboard.svg").write_text(chart.chart(board))
+    (folder / "scoreboard.md").write_text(page.page(board), "utf-8")
+    (folder / "scoreboard.svg").write_text(chart.chart(board), "utf-8")
     if folder.resolve() == DOCS:
         readme = ROOT / "README.md"
-        readme.write_text(page.with_headlines(readme.read_text(), board))
+        readme.write_text(page.with_headlines(readme.read_text("utf-8"), board), "utf-8")
 
 
 def main(options: argparse.Namespace, report: Report) -> None:

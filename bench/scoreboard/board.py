@@ -72,7 +72,7 @@ class Board:
             return float(f"{float(text):.5g}")
 
         fields = json.loads(json.dumps(dataclasses.asdict(self)), parse_float=rounded)
-        path.write_text(json.dumps(fields, indent=1, ensure_ascii=False) + "\n")
+        path.write_text(json.dumps(fields, indent=1) + "\n")
 
     @staticmethod
     def load(path: Path) -> "Board":

@@ -75,13 +75,13 @@ def _overview(board: Board, kind: str) -> str:
             _ratio_range(line),
             ", ".join(line.peers),
             share_range(line.shares),
-            _tally([verdict.is_met for verdict in line.verdicts]),
+            _tally(line.met),
         ]
         for line in lines(board, kind)
     ]
     if starts := board.devices[kind].starts:
         rows.append(["first runs", "", "", "", "", _tally([start.first_ms < FIRST_MS[kind] for start in starts])])
-    return _table(["Group", "Ratio, geometric mean", "Range", "Fastest peers", "Of the limit", "Targets met"], rows)
+    return _table(["Group", "Ratio, geometric mean", "Range", "Fastest peers", "Of the limit", "On target"], rows)
 
 
 # ---- The rows ----

@@ -3,7 +3,6 @@
 import statistics
 from dataclasses import dataclass
 
-from result import Verdict
 from scoreboard.board import Board
 from scoreboard.groups import GROUPS, THREADS, group_verdicts
 
@@ -17,7 +16,7 @@ class Line:
     ratios: list[float]  # beside the fastest peer
     peers: list[str]  # each that was the fastest somewhere, the most often first
     shares: list[float]  # of the limit
-    verdicts: list[Verdict]
+    met: list[bool]  # for each case that has targets, and each target of the whole group
 
     @property
     def mean(self) -> float:
@@ -32,8 +31,9 @@ def lines(board: Board, kind: str) -> list[Line]:
         ratios = [ratio for result in results if (ratio := result.ratio()) and name != THREADS]
         peers = sorted(dict.fromkeys(fastest), key=fastest.count, reverse=True) if ratios else []
         shares = [result.share_of_limit for result in results if result.share_of_limit]
-        verdicts = [verdict for result in results for verdict in result.verdicts]
-        found.append(Line(kind, name, ratios, peers, shares, verdicts + group_verdicts(kind, name, results)))
+        met = [not result.is_missed for result in results if result.verdicts]
+        met += [verdict.is_met for verdict in group_verdicts(kind, name, results)]
+        found.append(Line(kind, name, ratios, peers, shares, met))
     return found
 
 
