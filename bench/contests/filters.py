@@ -40,6 +40,7 @@ SPREAD = sorted(
     )
 )
 SAMPLED_SLICES, SAMPLED_ELEMENTS = 48, 1 << 20
+TORCH_COMPILED = "PyTorch, compiled"
 EXTRA_MEMORY = 0.05  # where a slice stays on the chip
 
 
@@ -195,7 +196,7 @@ def gaps_contest(length: int, elements: int) -> Contest:
 
     peers: dict[str, Peer] = {"PyTorch": functools.partial(torch, False), "JAX": jax_peer("fill_gaps", *args)}
     fused: dict[str, Peer] = {
-        "PyTorch, compiled": functools.partial(torch, True),
+        TORCH_COMPILED: functools.partial(torch, True),
         "cuFFTDx": functools.partial(_cufftdx_fill_gaps, (tolerance, float(max_steps))),
     }
     targets, ahead = [Target(30, "PyTorch"), Target(30, "JAX")], [functools.partial(_cufftdx_library, length)]

@@ -1,7 +1,6 @@
 """One device's part of a run. All that can be compiled is, side by side, and then one thing at a time is timed."""
 
 import argparse
-import functools
 import os
 import subprocess
 import sys
@@ -12,13 +11,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import corpus_race
 import startup
 from ceilings import copy_entry, peak_flops
-from contest import Call, Contest, Sizes
-from contests import CONTESTS
-from native_peers import cuda_tool, native, plain_recipes
-from race import Race, compilations, print_results, side_by_side
+from contest import Sizes
+from native_peers import cuda_tool
+from race import Race, print_results
 from result import COPY, Result, Target
 from scoreboard import profile
 from scoreboard.board import Board, Device, first_line
+from scoreboard.compiling import compiled_contests
 from scoreboard.groups import AVX2, CORPUS, FIRST_CALL, GROUPS, MOST_THREADS, THREADS, threads_case
 from session import ROOT, Failed, Session, cores, last_line
 from timing import time_in_turn
@@ -93,25 +92,20 @@ def _threads(session: Session, sizes: Sizes) -> list[Result]:
 # ---- The whole ----
 
 
-def _compiled_contests(session: Session, names: Sequence[str], sizes: Sizes) -> dict[str, list[Contest]]:
-    with ThreadPoolExecutor(cores()) as threads:
-        made = dict(zip(names, threads.map(lambda name: list(CONTESTS[name](sizes)), names), strict=True))
-    plain: list[Call] = [functools.partial(native, session, name) for name in plain_recipes(session.kind)]
-    contests = [contest for group in made.values() for contest in group]
-    side_by_side([*(plain if len(names) > 1 else ()), *compilations(session, contests)])
-    return made
-
-
 def measure(session: Session, options: argparse.Namespace, board: Board) -> Iterator[None]:
     """Fills in the board, and yields whenever it has grown."""
     if not session.has_peers:
         return session.report.absent(f"the scoreboard on {session.device.id}", "it is of the CPU and CUDA")
     sizes, names, began = Sizes.asked_for(session, options), options.only or GROUPS, time.monotonic()
-    contests = _compiled_contests(session, [name for name in names if name in CONTESTS], sizes)
+
+    def progress(step: str) -> None:
+        print(f"[{time.monotonic() - began:.0f} s] {step} on {session.device.id}", file=sys.stderr, flush=True)
+
+    contests = compiled_contests(session, names, sizes)
     device = board.devices[session.kind] = _describe(session)
     others = {CORPUS: _corpus} | ({AVX2: _avx2, THREADS: _threads} if session.kind == "cpu" else {})
     for name in names:
-        print(f"[{time.monotonic() - began:.0f} s] {name} on {session.device.id}", file=sys.stderr, flush=True)
+        progress(name)
         results = []
         with session.attempt("the scoreboard", name):
             if name == FIRST_CALL:
@@ -126,6 +120,7 @@ def measure(session: Session, options: argparse.Namespace, board: Board) -> Iter
             print_results(session, name, results)
         yield
     if session.kind == "cuda":
+        progress("the profiles")
         with session.attempt("Nsight Compute", "the missed targets"):
             profile.add_profiles(session, device, sizes)
     yield

@@ -2,23 +2,18 @@
 
 import csv
 import dataclasses
-import json
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
-from pathlib import Path
+from typing import Any
 
 import corpus_race
-from binding import Library
 from contest import Call, Sizes
 from contests import CONTESTS
 from native_peers import cuda_tool, native
 from race import Race
-from report import Report
 from scoreboard.board import Device
+from scoreboard.children import in_child
 from scoreboard.groups import CORPUS
-from session import ROOT, Failed, Session, last_line
+from session import Session
 
 Kernel = dict[str, str]
 
@@ -86,15 +81,9 @@ def add_profiles(session: Session, device: Device, sizes: Sizes) -> None:
         return
     metrics = ",".join([TIME, REGISTERS, OCCUPANCY, *UNITS.values(), *STALLS.values()])
     options = "--clock-control none --cache-control none --profile-from-start off --csv --page raw --print-units base"
-    request = json.dumps([str(session.build), session.device.id, dataclasses.asdict(sizes), cases])
-    program = [sys.executable, "-c", f"from {__name__} import call_each; call_each({request!r})"]
-    command = [cuda_tool("ncu"), *options.split(), "--metrics", metrics, *program]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=300)
-    if done.returncode:
-        errors = [line for line in done.stdout.splitlines() if line.startswith("==ERROR==")]
-        raise Failed(last_line(done.stderr or "\n".join(errors[:1])))
-    for result, summary in zip(sum(missed.values(), []), summaries(done.stdout), strict=True):
+    profiler = [cuda_tool("ncu"), *options.split(), "--metrics", metrics]
+    output = in_child(session, call_each, dataclasses.asdict(sizes), cases, under=profiler)
+    for result, summary in zip(sum(missed.values(), []), summaries(output), strict=True):
         result.profile = summary
 
 
@@ -114,10 +103,8 @@ def _calls(session: Session, name: str, cases: list[str], sizes: Sizes) -> Itera
         yield race.enter_slicefuse(None, race.new_results())
 
 
-def call_each(request: str) -> None:
+def call_each(session: Session, sizes: dict[str, Any], cases: dict[str, list[str]]) -> None:
     """What runs under the profiler."""
-    build, device, sizes, cases = json.loads(request)
-    session = Session(Library(Path(build) / "libslicefuse.so").device(device), Path(build), Path(build), Report(False))
     marks = native(session, "profiler_marks")
     for name in cases:
         for call in _calls(session, name, cases[name], Sizes(**sizes)):
