@@ -12,6 +12,7 @@ from pathlib import Path
 import scoreboard
 from contests import CONTESTS, WORKLOADS
 from devices import TABLES as DEVICE_TABLES
+from long_programs import SHAPES
 from report import Report
 from scoreboard.groups import GROUPS
 from session import ROOT, open_sessions
@@ -21,6 +22,7 @@ COMMANDS = {
     "race": "programs beside their peers and a copy (the default)",
     "scoreboard": "all races, the corpus and the first runs, as docs/scoreboard.md with its chart",
     "startup": "first and cached runs of the command line",
+    "compiling": "the time and memory for compiling long programs of several shapes",
     "sweep": "one workload under each of several schedules",
     "accuracy": "the error of fft and ifft beside FFTW's",
     "corpus": "the programs of examples/corpus beside Octave",
@@ -58,6 +60,13 @@ def parse(words: list[str]) -> argparse.Namespace:
     board.add_argument("--draw", nargs="+", type=Path, metavar="JSON", help="measure nothing: draw these, joined")
 
     add("startup").add_argument("--only", nargs="+", choices=WORKLOADS)
+
+    compiling = add("compiling")
+    compiling.add_argument("--only", nargs="+", choices=SHAPES)
+    compiling.add_argument("--lines", nargs="+", type=int, default=[200, 2000])
+    compiling.add_argument(
+        "--target", nargs="+", default=["cpu"], help="cpu, or such as sm_90, which needs NVRTC alone"
+    )
 
     sweep = add("sweep", sizes)
     sweep.add_argument("workload", choices=CONTESTS)

@@ -5,6 +5,7 @@
 #include "emit/alarms.h"
 #include "kir/reach.h"
 #include "lower/lower.h"
+#include "sched/walk.h"
 
 static const Dialect *dialect_of(const Target *target) {
     return target->kind == TARGET_CPU ? &c_dialect : target->kind == TARGET_CUDA ? &cuda_dialect : &opencl_dialect;
@@ -57,10 +58,33 @@ static Slice lower_slice(Context *ctx, const Kernel *kernel, const Target *targe
     return s;
 }
 
+/* A kernel that is long only because a transform or a small solver is unrolled needs its registers, and stays whole. */
+static bool is_long_program(Context *ctx, const Kernel *kernel) {
+    enum { MANY_LINES = 80, MANY_NODES = 4000 };
+    IrNodes nodes = nodes_inside(ctx, kernel->body->owner);
+    Table lines = {0};
+    for (size_t k = 0; k < nodes.count; k++) {
+        SrcSpan span = nodes.items[k]->span;
+        table_put(ctx, &lines, hash_mix(hash_mix(0, pointer_key(span.file)), span.line), nodes.items[k]);
+    }
+    return lines.count > MANY_LINES || nodes.count > MANY_NODES;
+}
+
+static void choose_pieces(Printer *p, const Kernel *kernel, const Slice *slice, uint32_t nodes) {
+    enum { LONG_KERNEL_NODES = 3000 };
+    Context *ctx = p->out->ctx;
+    p->piece_nodes = (uint32_t)slice->choices.piece;
+    bool is_cut = p->piece_nodes ? nodes > p->piece_nodes
+                                 : nodes > LONG_KERNEL_NODES && !slice->team.rows && is_long_program(ctx, kernel);
+    p->statements = is_cut && p->dialect->pieces ? NEW_ARRAY(ctx, TextSpan, nodes) : NULL;
+    if (p->statements) p->func->launch->register_bound = 0; /* its calls would count as spills, and lift the bound */
+}
+
 static Generated generate(Context *ctx, const Kernel *const *kernels, size_t count, const Target *target,
                           const Overrides *overrides, bool with_kernel_text, const Packing *packings) {
     bool on_cpu = target->kind == TARGET_CPU;
     KernelLaunch *launches = NEW_ARRAY(ctx, KernelLaunch, count);
+    KernelText *texts = NEW_ARRAY(ctx, KernelText, count);
     Text source = {.ctx = ctx}, kernel_text = {.ctx = ctx};
     Table table_data = {0};
     Printer printer = {.out = &source, .dialect = dialect_of(target), .target = target};
@@ -79,12 +103,15 @@ static Generated generate(Context *ctx, const Kernel *const *kernels, size_t cou
         else
             printer.func = to_simt(ctx, slice.func, &slice.team, target);
         if (packings) kir_pack(ctx, (KFunc *)printer.func, packings);
-        number_in_order(printer.func->body, &(uint32_t){0});
+        uint32_t nodes = 0;
+        number_in_order(printer.func->body, &nodes);
+        choose_pieces(&printer, kernels[k], &slice, nodes);
         launches[k].heeds_alarm = kernel_heeds_alarm(printer.func, target);
         printer.team = &slice.team;
         print_kernel(&printer);
+        texts[k] = (KernelText){printer.definitions_end, source.length};
     }
-    return (Generated){text_string(&source), launches, text_string(&kernel_text)};
+    return (Generated){text_string(&source), launches, text_string(&kernel_text), texts};
 }
 
 Generated codegen(Context *ctx, const Kernel *const *kernels, size_t count, const Target *target,

@@ -7,10 +7,16 @@
 #include "sched/overrides.h"
 #include "sched/target.h"
 
+/* Where a kernel stands in the source. What lies between kernels is for those after it to share. */
+typedef struct {
+    size_t start, end;
+} KernelText;
+
 typedef struct {
     const char *source;      /* one translation unit; it holds none of the user's text, and no slice count */
     KernelLaunch *launches;  /* one for each kernel */
     const char *kernel_text; /* the kernel IR, if asked for */
+    KernelText *texts;       /* one for each kernel */
 } Generated;
 
 Generated codegen(Context *ctx, const Kernel *const *kernels, size_t count, const Target *target,

@@ -1,6 +1,7 @@
 /* C for the host's compiler, GCC or Clang. It includes no header, since those are slow to compile. */
 #include "emit/dialect_c.h"
 #include "emit/interrupts.h"
+#include "emit/pieces.h"
 
 static void declare_maths(Printer *p, const char *type, const char *suffix) {
     static const char *const exact[] = {"floor", "ceil", "trunc", "round", "copysign", "sqrt", "fabs", "fmod"};
@@ -75,7 +76,6 @@ static void print_entry(Printer *p) {
 }
 
 static void open_kernel(Printer *p) {
-    p->definitions_end = p->out->length;
     print_entry(p);
     p->depth = 1;
     print_stray_bits(p);
@@ -87,6 +87,8 @@ static void open_kernel(Printer *p) {
     }
 }
 
+static const PieceRules pieces = {40, 600, 100, "static __attribute__((noinline))", "restrict", "__builtin_memcpy"};
+
 const Dialect c_dialect = {
     .preamble = preamble,
     .open_kernel = open_kernel,
@@ -95,4 +97,5 @@ const Dialect c_dialect = {
     .statement = print_vector_statement,
     .single_suffix = "f",
     .lower_status = "if (failed < status->slice) status->slice = failed;",
+    .pieces = &pieces,
 };

@@ -2,6 +2,7 @@
 #include "base/integer.h"
 #include "emit/alarms.h"
 #include "emit/dialect_gpu.h"
+#include "emit/pieces.h"
 
 static const GpuWords words = {"", "", "__restrict__ "};
 
@@ -148,6 +149,9 @@ static void vote(Printer *p, const char *name, const char *condition) {
     print_line(p, "const bool %s = %s%s);", name, function, condition);
 }
 
+/* A call sends the arrays in a thread's registers through memory, so pieces are long. */
+static const PieceRules pieces = {100, 1000, UINT32_MAX, "static __device__ __noinline__", "__restrict__", "memcpy"};
+
 const Dialect cuda_dialect = {
     .preamble = preamble,
     .open_kernel = open_kernel,
@@ -157,4 +161,5 @@ const Dialect cuda_dialect = {
     .atomic_max = "atomicMax",
     .single_suffix = "f",
     .lower_status = "if (!report) { atomicMin(&status->slice, failed); status->ticket = ticket; }",
+    .pieces = &pieces,
 };

@@ -2,6 +2,7 @@
 #include "emit/alarms.h"
 #include "emit/expression.h"
 #include "emit/interrupts.h"
+#include "emit/pieces.h"
 
 void print_line(Printer *p, const char *format, ...) {
     va_list args;
@@ -38,12 +39,15 @@ void print_nested(Printer *p, const KBlock *block) {
     p->depth--;
 }
 
+void print_value_type(Printer *p, const KNode *node) {
+    if (p->dialect->type && p->dialect->type(p, node)) return;
+    text_put(p->out, node->op == K_LOAD && node->as.array->pair ? array_type(p, node->as.array) : scalar_type(node));
+}
+
 static void print_definition(Printer *p, const KNode *node) {
     text_indent(p->out, p->depth);
     if (node->op != K_VAR) text_put(p->out, "const ");
-    if (!p->dialect->type || !p->dialect->type(p, node))
-        text_put(p->out,
-                 node->op == K_LOAD && node->as.array->pair ? array_type(p, node->as.array) : scalar_type(node));
+    print_value_type(p, node);
     text_printf(p->out, " v%u = ", node->id);
     if (!p->dialect->expression || !p->dialect->expression(p, node)) print_expression(p, node);
     text_put(p->out, ";\n");
@@ -129,7 +133,12 @@ static void print_block(Printer *p, const KBlock *block) {
         if (array->space == SPACE_PRIVATE)
             print_line(p, "%s a%u[%lld] = {0};", array_type(p, array), array->id, (long long)array->length);
     }
-    for (size_t k = 0; k < block->nodes.count; k++) print_node(p, block->nodes.items[k]);
+    for (size_t k = 0; k < block->nodes.count; k++) {
+        size_t start = p->out->length - p->definitions_end;
+        print_node(p, block->nodes.items[k]);
+        if (p->statements)
+            p->statements[block->nodes.items[k]->id] = (TextSpan){start, p->out->length - p->definitions_end};
+    }
 }
 
 /* Ids also count nodes that were dropped, such as a constant for this call's slice count. Left in the names, they
@@ -147,12 +156,14 @@ static void renumber(const KBlock *block, uint32_t *next) {
 void print_kernel(Printer *p) {
     renumber(p->func->body, &(uint32_t){0});
     text_put(p->out, "\n");
+    p->definitions_end = p->out->length;
     p->depth = 0;
     p->dialect->open_kernel(p);
     p->depth = 1;
     print_block(p, p->func->body);
     p->depth = 0;
     print_line(p, "}");
+    if (p->statements) cut_into_pieces(p);
 }
 
 void print_stray_bits(Printer *p) {

@@ -10,6 +10,11 @@
 #include "kir/team.h"
 
 typedef struct Dialect Dialect;
+typedef struct PieceRules PieceRules;
+
+typedef struct {
+    size_t start, end;
+} TextSpan;
 
 typedef struct {
     Text *out;
@@ -21,12 +26,15 @@ typedef struct {
     /* For a dialect that defines types and helpers as it meets them: their names, and where in `out` the next goes. */
     Table defined;
     size_t definitions_end;
+    /* Not NULL if the kernel is to be cut into pieces: where each node is printed, by id, from `definitions_end` on. */
+    TextSpan *statements;
+    uint32_t piece_nodes; /* the most in a piece; 0 leaves that to the dialect */
 } Printer;
 
 struct Dialect {
     void (*preamble)(Printer *p); /* once for a source */
     /* The function's head and its opening brace, then what declares the builtins, the arguments and the arrays that are
-     * not SPACE_PRIVATE. */
+     * not SPACE_PRIVATE. pieces.c lists the other names that statements may use. */
     void (*open_kernel)(Printer *p);
     /* These print, and return true, only where the dialect differs from plain scalar C. Each may be NULL. */
     bool (*type)(Printer *p, const KNode *node);
@@ -38,6 +46,7 @@ struct Dialect {
     const char *single_suffix; /* of a maths function on f32: "f" or "" */
     const char *atomic_max;    /* a GPU's function for it */
     const char *lower_status;  /* a statement that lowers status->slice to the u32 `failed` */
+    const PieceRules *pieces;  /* NULL if its kernels are never cut */
 };
 
 extern const Dialect cuda_dialect, opencl_dialect, c_dialect;
@@ -53,6 +62,7 @@ void print_loop_head(Printer *p, const KNode *loop);
 void print_control(Printer *p, const KNode *node);  /* a FOR or an IF */
 const char *operand(Printer *p, const KNode *node); /* a name, or a literal */
 const char *scalar_type(const KNode *node);
+void print_value_type(Printer *p, const KNode *node);
 const char *array_type(Printer *p, const KArray *array); /* of one element */
 /* Argument `index` of the launch: its array or else, with NULL returned, its ARG node. */
 const KArray *kernel_argument(const KFunc *func, int index, const KNode **scalar);

@@ -34,11 +34,9 @@ Generated generate_offline(Context *ctx, const Plan *plan, const Target *target,
     Overrides forced = *overrides;
     for (;;) {
         Generated generated = generate_plan(ctx, plan, target, &forced, false);
-        slf_status status = SLF_ERR_MACHINE;
-        if (count > 0 && target->kind == TARGET_CUDA)
-            status = cuda_usage_offline(target, generated.source, generated.launches, count, found, ctx->diag);
-        if (status != SLF_ERR_MACHINE) check(ctx, status);
-        *usages = status == SLF_OK ? found : NULL;
+        bool is_known =
+            count > 0 && target->kind == TARGET_CUDA && modules_usage_offline(ctx, target, &generated, count, found);
+        *usages = is_known ? found : NULL;
         if (!*usages || !lift_register_bounds(generated.launches, found, count, &forced)) return generated;
     }
 }
@@ -64,12 +62,13 @@ static bool kernel_fits(Context *ctx, const Executable *e, size_t index, Target 
 /* Returns whether the kernels will do; if not, the target's limits or the overrides have been changed. */
 static bool try_to_compile(Context *ctx, Executable *e, Overrides *overrides) {
     e->generated = generate_plan(ctx, e->plan, &e->target, overrides, false);
-    check(ctx, module_build(e->device, e->generated.source, &e->module, ctx->diag));
+    modules_build(ctx, &e->modules, e->device, &e->generated, e->plan->kernels.count);
     Target next = e->target;
     bool fits = true;
     for (size_t i = 0; i < e->plan->kernels.count; i++) {
         const KernelLaunch *launch = &e->generated.launches[i];
-        check(ctx, module_kernel(e->device, e->module, launch, &e->kernels[i], &e->usages[i], ctx->diag));
+        Module *module = e->modules.items[e->modules.of_kernel[i]];
+        check(ctx, module_kernel(e->device, module, launch, &e->kernels[i], &e->usages[i], ctx->diag));
         if (e->target.kind != TARGET_CPU && !kernel_fits(ctx, e, i, &next)) fits = false;
     }
     e->target = next;
@@ -85,10 +84,7 @@ void executable_compile(Context *ctx, Executable *e, slf_device *device, const P
     e->packed = NEW(ctx, PackedKernels);
     *e->packed = (PackedKernels){.lock = PTHREAD_MUTEX_INITIALIZER};
     e->overrides = *overrides;
-    while (plan->kernels.count > 0 && !try_to_compile(ctx, e, &e->overrides)) {
-        module_free(device, e->module);
-        e->module = NULL;
-    }
+    while (plan->kernels.count > 0 && !try_to_compile(ctx, e, &e->overrides)) modules_free(&e->modules, device);
     for (size_t i = 0; i < plan->kernels.count; i++)
         scratch_include(&e->scratch, device, e->kernels[i], &e->generated.launches[i],
                         plan->kernels.items[i]->kernel.max_slices);
@@ -131,6 +127,6 @@ void executable_upload(Context *ctx, Executable *e) {
 void executable_free(Executable *e) {
     for (int i = 0; e->graphs && i < e->plan->steered_count; i++) script_graph_free(e->device, &e->graphs[i]);
     for (size_t i = 0; i < e->uploads.count; i++) device_free(e->device, e->uploads.items[i].memory);
-    if (e->module) module_free(e->device, e->module);
+    modules_free(&e->modules, e->device);
     if (e->packed) packed_kernels_free(e->packed);
 }

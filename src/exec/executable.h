@@ -5,6 +5,7 @@
 
 #include "emit/codegen.h"
 #include "exec/call.h"
+#include "exec/modules.h"
 #include "runtime/script.h"
 #include "sched/plan.h"
 
@@ -27,7 +28,7 @@ typedef struct {
     Target target;       /* the device's, with the limits that the compiled kernels turned out to need */
     Overrides overrides; /* likewise */
     Generated generated;
-    Module *module;
+    Modules modules;
     DeviceKernel **kernels;
     KernelUsage *usages;
     ScratchNeed scratch;

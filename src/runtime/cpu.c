@@ -67,13 +67,11 @@ static slf_status host_finish(slf_device *device, void *stream, slf_diag *diag) 
 #define WITH_LIBRARIES(flags) \
     { flags " " COMMON_FLAGS " -lm", flags " " COMMON_FLAGS " -lmvec -lm" }
 
-enum { LONG_SOURCE_BYTES = 200000 };
-
 /* A long source is mostly straight-line vector code, which -O1 compiles in half the time and runs about as fast. GCC
  * needs the second flag to clear the upper halves of the vector registers before it calls other code. */
 static const char *compiler_flags(const Target *target, const char *source) {
     static const char *const flags[2][2] = {WITH_LIBRARIES("-O2"), WITH_LIBRARIES("-O1 -fexpensive-optimizations")};
-    return flags[strlen(source) > LONG_SOURCE_BYTES][target->has_vector_maths];
+    return flags[strlen(source) > LONG_C_SOURCE_BYTES][target->has_vector_maths];
 }
 
 /* The compiler is not in the key, so that an entry is found without one. Its identity ends the entry instead. */

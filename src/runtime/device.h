@@ -72,6 +72,8 @@ typedef struct {
     int64_t shared_bytes; /* of a group, with what the compiler has added; 0 if it does not say */
 } KernelUsage;
 
+enum { LONG_C_SOURCE_BYTES = 200000 }; /* beyond this, the C compiler is told to optimise less */
+
 /* Compiles generated source, or finds it in the kernel cache. */
 slf_status module_build(slf_device *device, const char *source, Module **out, slf_diag *diag);
 void module_free(slf_device *device, Module *module);

@@ -21,6 +21,7 @@
     X(depth)     /* and the rows or planes of them */                                                    \
     X(bypass)    /* CPU: results are written 1: through the cache, 2: past it */                         \
     X(chunk)     /* slices that are moved to the device and run at a time */                             \
+    X(piece)     /* CPU and CUDA: the most operations in one function of a kernel */                     \
     X(lanes)     /* CPU: the vector width, in elements */                                                \
     X(across)    /* neighbouring threads or lanes take 1: a slice's elements, 2: different slices */
 #define AS_OVERRIDE_FIELD(name) int name;
