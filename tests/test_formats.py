@@ -216,6 +216,13 @@ def test_mat_classes(copy, tmp_path, code, compressed):
     assert_same(np.load(tmp_path / "y.npy"), sample(code))
 
 
+def test_mat_doubles_that_are_flagged_as_logical(tmp_path):
+    data = bytearray(saved_bytes(SAVERS["mat 5"], np.array([[0.0, 1.0]])))
+    data[145] |= 2
+    (tmp_path / "in.mat").write_bytes(data)
+    assert_same(read(tmp_path, "in.mat"), np.array([[False, True]]))
+
+
 @pytest.mark.matio
 def test_mat_text_beyond_ascii(copy, tmp_path):
     scipy.io.savemat(tmp_path / "in.mat", {"x": "größe µs"})

@@ -44,7 +44,7 @@
 
 #define RAW_FILES .read = raw_read, .write = raw_write, .write_header = raw_header_write
 #define REFUSED(why) \
-    &(const FileFormat) { .refusal = why }
+    &(const FileFormat) { .refusal = (why) }
 
 static const FileFormat npy = {".npy", .read = npy_read, .write = npy_write, .write_header = npy_header_write};
 static const FileFormat npz = {".npz", .has_variables = true, NPZ_FILES};

@@ -60,11 +60,22 @@ static slf_status fill_numbers(const Origin *origin, const matvar_t *var, slf_va
             memcpy(out + 2 * k * width, (const char *)parts->Re + k * width, width);
             memcpy(out + (2 * k + 1) * width, (const char *)parts->Im + k * width, width);
         }
-    } else if (array->element_class == SLF_LOGICAL) {
-        for (size_t k = 0; k < count; k++) out[k] = ((const unsigned char *)var->data)[k] != 0;
     } else {
         memcpy(out, var->data, count * width);
     }
+    return SLF_OK;
+}
+
+/* Any numeric class may carry the flag. */
+static slf_status fill_logicals(const Origin *origin, const matvar_t *var, slf_value *value) {
+    static const unsigned char zero[sizeof(double)];
+    size_t count = count_elements(value), width = (size_t)var->data_size;
+    if (width == 0 || width > sizeof zero || var->nbytes / width < count)
+        return fail_corrupt(origin, matio_take_error());
+    unsigned char *out = slf_value_array(value)->data;
+    const unsigned char *stored = var->data;
+    for (size_t k = 0; k < count; k++)
+        out[k] = width == 1 ? stored[k] != 0 : memcmp(stored + k * width, zero, width) != 0;
     return SLF_OK;
 }
 
@@ -73,12 +84,13 @@ static slf_status convert_array(const Origin *origin, const matvar_t *var, slf_a
     while (found <= SLF_CHAR && mat_classes[found].stored_class != var->class_type) found++;
     if (found > SLF_CHAR)
         return fail_unsupported(origin, var->class_type == MAT_C_SPARSE ? HOLDS_SPARSE : HOLDS_OBJECT);
-    shape.element_class = var->isLogical ? SLF_LOGICAL : (slf_class)found;
+    shape.element_class = var->isLogical && found != SLF_CHAR ? SLF_LOGICAL : (slf_class)found;
     shape.is_complex = var->isComplex != 0;
     slf_status status = slf_array_new(&shape, out, origin->diag);
     if (status == SLF_ERR_USAGE) return fail_corrupt(origin, "it has complex logicals or characters");
     if (status || count_elements(*out) == 0) return status;
     if (!var->data) return fail_corrupt(origin, matio_take_error());
+    if (shape.element_class == SLF_LOGICAL) return fill_logicals(origin, var, *out);
     return found == SLF_CHAR ? fill_characters(origin, var, out) : fill_numbers(origin, var, *out);
 }
 

@@ -39,7 +39,7 @@ static void print_number(FILE *file, const slf_array *array, size_t k, const cha
 static bool print_table(FILE *file, const slf_value *value, char delimiter) {
     const slf_array *array = slf_value_array(value);
     size_t rows = (size_t)array->dims[0], columns = (size_t)array->dims[1];
-    for (size_t k = 0; k < rows * columns && !ferror(file); k++) {
+    for (size_t k = 0; columns && k < rows * columns && !ferror(file); k++) {
         size_t column = k % columns, index = k / columns + column * rows;
         print_number(file, array, array->is_complex ? 2 * index : index, "");
         if (array->is_complex) {

@@ -85,11 +85,15 @@ static void check_csv_round_trip(slf_value *value) {
     fclose(file.file);
 }
 
+static bool is_mat_5(const uint8_t *data, size_t size) {
+    return size >= MAT_HEADER + MAT_TAG && memcmp(data + MAT_HEADER - 4, "\0\1IM", 4) == 0;
+}
+
 /* Mutations do not get past a checksum, so a MAT file's one variable is also wrapped in a zlib stream of one stored
  * block. matio reads that with other code. */
 static void check_compressed_mat(const uint8_t *data, size_t size, const slf_value *value) {
     uint32_t tag[2];
-    if (size < MAT_HEADER + MAT_TAG || size > UINT16_MAX || memcmp(data + MAT_HEADER - 4, "\0\1IM", 4) != 0) return;
+    if (!is_mat_5(data, size) || size > UINT16_MAX) return;
     memcpy(tag, data + MAT_HEADER, sizeof tag);
     uint16_t bytes = (uint16_t)(size - MAT_HEADER);
     if (tag[1] != (uint32_t)bytes - MAT_TAG) return;
@@ -107,6 +111,20 @@ static void check_compressed_mat(const uint8_t *data, size_t size, const slf_val
     REQUIRE(fflush(file.file) == 0);
     require_same(value, read_file(&file, "", false));
     fclose(file.file);
+}
+
+/* Weak, because a build that only replays has no libFuzzer. */
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room) __attribute__((weak));
+
+/* Nearly every edit that moves a MAT file's bytes breaks its tags. So most only change a type, a size or a flag. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+    if (!is_mat_5(data, size) || rand_r(&seed) % 4 == 0) return LLVMFuzzerMutate(data, size, room);
+    uint8_t *word = data + MAT_HEADER + (size_t)rand_r(&seed) % ((size - MAT_HEADER) / 4) * 4;
+    if (rand_r(&seed) % 2)
+        word[rand_r(&seed) % 4 ? 0 : 2] = (uint8_t)(rand_r(&seed) % 20);
+    else
+        word[rand_r(&seed) % 4] ^= (uint8_t)(1 << rand_r(&seed) % 8);
+    return size;
 }
 
 static void check_tuning(const char *text) {
