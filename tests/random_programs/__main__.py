@@ -11,7 +11,7 @@ sys.path[:1] = [str(TESTS), str(TESTS.parent / "bench")]
 
 from random_programs import in_octave  # noqa: E402
 from random_programs.conditions import conditions_for  # noqa: E402
-from random_programs.generator import LARGE_SHARE, generate  # noqa: E402
+from random_programs.generator import LARGE_SHARE, STEPS, generate  # noqa: E402
 from random_programs.shrink import shrink  # noqa: E402
 from random_programs.trial import Verdict, judge  # noqa: E402
 
@@ -56,7 +56,7 @@ def show(program, conditions, verdict):
 def programs(options):
     seeds, size = range(options.first, options.first + options.count), OCTAVE_BATCH if options.device == "octave" else 1
     for start in range(0, len(seeds), size):
-        batch = {seed: generate(seed, options.parts, options.large) for seed in seeds[start : start + size]}
+        batch = {seed: generate(seed, options.parts, options.large, options.step) for seed in seeds[start : start + size]}
         if options.device == "octave":
             in_octave.prepare(batch.values())
         yield from batch.items()
@@ -69,6 +69,7 @@ def main():
     parser.add_argument("count", type=int, nargs="?", default=1)
     parser.add_argument("--parts", type=int, default=1, choices=range(1, 9), help="computations in a program")
     parser.add_argument("--large", type=float, default=LARGE_SHARE, metavar="SHARE", help="of parts with large sizes")
+    parser.add_argument("--step", choices=sorted(STEPS), metavar="NAME", help="the step that programs mostly take")
     parser.add_argument("--shrink", type=float, default=60, metavar="SECONDS", help="the time to spend on a fault")
     parser.add_argument("--patience", type=float, default=120, metavar="SECONDS", help="the time that a trial may take")
     parser.add_argument("--verbose", action="store_true", help="print every seed's verdict")

@@ -1,5 +1,7 @@
 """Steps through arrays whose sizes depend on the data, and are often 0 or 1. Each ends in a fixed size again."""
 
+import contextlib
+
 from .control_flow import can_loop
 from .writer import Var
 
@@ -109,6 +111,14 @@ ROW_EDITS = (
 )  # fmt: skip
 
 
+def change_row(w, v):
+    names = {"v": v, "t": test(w, v), "i": w.name("i")}
+    if w.chance(0.35):
+        w.line(w.pick(*ROW_EDITS).format(**names))
+    else:
+        w.line(f"{v} = reshape({tamed(w.pick(*ROW_FORMS).format(**names))}, 1, []);")
+
+
 def varying_row(w, x):
     if x.count > LONGEST // 10:
         return x
@@ -116,11 +126,10 @@ def varying_row(w, x):
     row = w.hide(f"double({e}(:)')")
     v = w.hide(f"{row}(1, {w.pick(test(w, row), f'1:{length(w, e, e.count)}')})")
     for _ in range(w.random.randint(1, 3)):
-        names = {"v": v, "t": test(w, v), "i": w.name("i")}
-        if w.chance(0.35):
-            w.line(w.pick(*ROW_EDITS).format(**names))
-        else:
-            v = w.hide(f"reshape({tamed(w.pick(*ROW_FORMS).format(**names))}, 1, [])")
+        k = w.name("k")
+        heads = f"for {k} = 1:2", f"for {k} = 1:{length(w, e, 2)}", f"if {test(w, f'{e}(1)')}", f"if numel({v}) < 3"
+        with w.block(w.pick(*heads)) if w.chance(0.35) else contextlib.nullcontext():
+            change_row(w, v)
     w.show(v)
     return summary(w, w.hide(f"{w.float_class}({v}(:))"), x.count)
 

@@ -9,6 +9,7 @@ import numpy as np
 from . import array_code as a
 from . import classes, extents, functions, library_code, views
 from . import control_flow as c
+from .dependences import moving_windows
 from .scalar_code import scalar_code
 from .writer import Writer
 
@@ -29,7 +30,8 @@ FUNCTIONS = (functions.subfunction, functions.plumbing) * 2 + (functions.carried
 FUNCTIONS += (functions.over_columns, functions.raising)
 ALGEBRA = (library_code.factorization, library_code.pages, a.solve, a.product)
 SIGNALS = (library_code.real_transform, library_code.nonuniform, library_code.smooth, library_code.columnwise)
-ANY = RARE + CLASSES + VIEWS + EXTENTS + FUNCTIONS + ALGEBRA + SIGNALS + (scalar_code,)
+ANY = RARE + CLASSES + VIEWS + EXTENTS + FUNCTIONS + ALGEBRA + SIGNALS + (scalar_code, moving_windows)
+STEPS = {step.__name__: step for step in COMMON + ANY}
 TINY = (1, 2, 3, 4, 5, 6, 7, 9)
 SMALL = (1, 2, 3, 4, 5, 8, 12, 17, 32, 37)
 PICTURE = (16, 33, 64, 68, 100, 129, 256, 260, 300)
@@ -78,14 +80,17 @@ SMALL_THEMES = tuple(
     for steps in (CLASSES, VIEWS, EXTENTS, FUNCTIONS, (scalar_code,), ALGEBRA + SIGNALS, ANY)
     for sizes, is_batch in (((TINY, SMALL, (1, 1, 1, 2, 3)), False), ((TINY, (9, 17, 40, 70), (1, 1, 1, 3)), True))
 )
+SMALL_THEMES += (Theme((TINY, TINY, (1,)), (moving_windows,)),) * 3
 LARGE_SHARE = 0.15
 DTYPES = {"double": "f8", "single": "f4", "logical": "?"}
 
 
 class ThemedWriter(Writer):
-    def __init__(self, generator, prefix, large_share):
+    def __init__(self, generator, prefix, large_share, step):
         super().__init__(generator, prefix, generator.choice(["double", "single"]))
         self.theme = self.pick(*(LARGE_THEMES if self.chance(large_share) else SMALL_THEMES))
+        if step:
+            self.theme = replace(self.theme, steps=(STEPS[step],))
 
     def steps(self, x, most):
         for _ in range(self.random.randint(1, most)):
@@ -166,11 +171,11 @@ def value_of(argument):
     return np.asfortranarray(value)
 
 
-def generate(seed, part_count=1, large_share=LARGE_SHARE):
+def generate(seed, part_count=1, large_share=LARGE_SHARE, step=None):
     generator = random.Random(seed)
     parts, arguments = [], []
     for prefix in "abcdefgh"[:part_count]:
-        writer = ThemedWriter(generator, prefix, large_share)
+        writer = ThemedWriter(generator, prefix, large_share, step)
         outputs = writer.part()
         parts.append(Part(tuple(writer.lines), tuple(outputs), tuple(writer.functions)))
         arguments += writer.arguments
