@@ -65,3 +65,9 @@ test_a_product_over_an_inner_size_of_0_or_1 = table(
     given="s = 3; A = rand(3); n = repmat([2 0 3], 1, 20)",
     devices=("cpu", "cuda"),
 )
+
+
+test_a_column_of_one_element_that_might_have_grown = table(
+    "y = x(1, 1:nnz(x > 5)); for k = 1:nnz(x > 0), [y, ~, i] = unique(y); y = [y, i(:)']; end",
+    given="x = [7, 1, 2, zeros(1, 5000)]",
+)

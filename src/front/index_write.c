@@ -96,8 +96,10 @@ static IrNode *grow_linear(Compiler *c, Subscripts subscripts, IrNode *base, con
     }
     Dim dim = grown_dim(c, subscripts, 0, subscript, count, count.capacity == 0);
     if (dim.extent == count.extent) return base;
+    IrNode *one = ir_index(c->b, 1);
     if (!is_row)
-        check(c, ir_binary(c->b, FN_LT, ir_index(c->b, 1), count.extent), MESSAGE_UNSUPPORTED,
+        check(c, logical_or(c, ir_binary(c->b, FN_LT, one, count.extent), ir_binary(c->b, FN_LE, dim.extent, one)),
+              MESSAGE_UNSUPPORTED,
               "a column that has at most one element here would grow into a row; give both subscripts, as in x(k, 1)",
               0);
     Shape grown = vector_shape(c, axis, dim);

@@ -56,7 +56,9 @@ def show(program, conditions, verdict):
 def programs(options):
     seeds, size = range(options.first, options.first + options.count), OCTAVE_BATCH if options.device == "octave" else 1
     for start in range(0, len(seeds), size):
-        batch = {seed: generate(seed, options.parts, options.large, options.step) for seed in seeds[start : start + size]}
+        batch = {
+            seed: generate(seed, options.parts, options.large, options.step) for seed in seeds[start : start + size]
+        }
         if options.device == "octave":
             in_octave.prepare(batch.values())
         yield from batch.items()

@@ -83,7 +83,7 @@ class Nest:
         return w.pick(*[self.window(w.pick(*self.homes))] * 5, self.buffer, w.pick(*self.scalars, *self.counters))
 
     def number(self):
-        return f"sum(sum({tamed(self.read())}))"
+        return f"{self.w.float_class}(sum(sum({tamed(self.read())})))"
 
     def statement(self, array):
         w, (s, t), k = self.w, self.w.random.sample(self.scalars, 2), self.w.pick(*self.counters)
@@ -95,7 +95,7 @@ class Nest:
             f"{self.buffer}({w.pick(':, :', ':, :', '1, :', ':, end')}) = {self.number()} + {k};",
             f"{self.buffer}(:, :) = {value};",
             w.pick(f"{s} = {s} + 1;", f"{s} = {s} + mod({self.number()}, 3);", f"{s} = {self.number()};"),
-            f"if {self.number()} >{w.pick('', '=')} {s}, {s} = {self.number()}; {t} = {k}; end",
+            f"if {self.number()} >{w.pick('', '=')} {s}, {s} = {self.number()}; {t} = {w.float_class}({k}); end",
             f"{s} = {w.pick('min', 'max')}({s}, {self.number()});",
         )
         guard = w.pick(f"mod({self.number()}, 3) > 0", f"{k} > 2", f"mod({k}, 2) == 0")

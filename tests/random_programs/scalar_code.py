@@ -16,8 +16,8 @@ BINARY += "({a} + {b})", "floor({a} / (abs({b}) + 1))"
 
 
 class ScalarCode:
-    def __init__(self, w, vector):
-        self.w, self.vector = w, vector
+    def __init__(self, w, vector, element_class):
+        self.w, self.vector, self.element_class = w, vector, element_class
         self.scalars = [w.hide(w.pick("0", "3", f"{vector}(1)", f"{vector}(end)")) for _ in range(2)]
         self.tally, self.counters, self.depth = w.hide("0"), [], 0
 
@@ -41,7 +41,8 @@ class ScalarCode:
 
     def value(self):
         text, bound = self.number()
-        return text if bound <= BOUND else f"mod({text}, {self.w.pick(16, 61)}) - 7"
+        text = text if bound <= BOUND else f"mod({text}, {self.w.pick(16, 61)}) - 7"
+        return f"single({text})" if self.element_class == "single" else text  # a change of class would unroll loops
 
     def place(self, depth=1):
         a, n = self.number(depth)[0], self.vector.count
@@ -110,7 +111,8 @@ class ScalarCode:
 def scalar_code(w, x):
     if x.count > 5000:
         return x
-    code = ScalarCode(w, Var(w.hide(f"{w.pick('double', w.float_class)}({w.whole(x)}(:))"), (x.count, 1, 1)))
+    element_class = w.pick("double", w.float_class)
+    code = ScalarCode(w, Var(w.hide(f"{element_class}({w.whole(x)}(:))"), (x.count, 1, 1)), element_class)
     w.pick(code.loop, code.assignment)()
     code.statements(3)
     total = f"{code.vector} + {code.scalars[0]} - 2 * {code.scalars[1]} + mod({code.tally}, 64)"

@@ -128,7 +128,7 @@ def judge_call(loaded, program, conditions):
         wanted = run(program.source, *program.values())
     except Error as error:
         if re.search(KNOWN_REFUSAL, error.message):
-            return Verdict("refused", first_line(error))
+            raise
         if not program.may_fail or error.status != Status.SOURCE:
             return Verdict(f"reference {error.status.name.lower()}", first_line(error))
         wanted = error
@@ -145,6 +145,7 @@ def judge(program, conditions):
     except Error as error:
         if conditions.limits == "doubles=0" and error.status == Status.UNSUPPORTED and "double" in error.message:
             return judge(program, replace(conditions, limits=""))
-        return Verdict(error.status.name.lower(), first_line(error))
+        is_known = re.search(KNOWN_REFUSAL, error.message)
+        return Verdict("refused" if is_known else error.status.name.lower(), first_line(error))
     except AssertionError as error:
         return Verdict("broken", first_line(error))
