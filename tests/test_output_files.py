@@ -105,14 +105,17 @@ def test_each_call_fails_in_turn(trial, case):
             assert (done.returncode, t.outcome()) == (0, "new"), (name, number, done.stderr)
         else:
             assert (done.returncode, t.outcome()) == (4, "old"), (name, number, done.stderr)
-            assert "cannot write '" in done.stderr or case == "frames"  # whose main thread's write fails too
+            is_alone = t.log.read_text().count("INJECTED") == 1  # strace counts each thread's calls apart
+            assert "cannot write '" in done.stderr or not is_alone
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_a_kill_while_writing_leaves_nothing(trial, case):
     t = trial(case)
     calls = t.calls(WRITING)
-    if ".slicefuse-" in "".join(re.findall(r"write\(.*", t.log.read_text())):
+    try:
+        os.close(os.open(t.folder, os.O_TMPFILE | os.O_RDWR))
+    except OSError:
         pytest.skip("this file system has no files without names")
     for name, number in (calls[0], calls[len(calls) // 2], calls[-1]):
         assert (t.run(f"{name}:signal=KILL:when={number}").returncode, t.outcome()) == (-signal.SIGKILL, "old")
