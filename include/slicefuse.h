@@ -246,7 +246,7 @@ typedef struct slf_call_options {
     int asynchronous;
 
     /* Once this is not 0, the call soon ends with SLF_ERR_INTERRUPTED: between kernels, chunks and the host's rounds,
-     * and on the CPU inside kernels too. A signal handler or another thread may set it, and it must stay set until the
+     * and in the long loops of kernels. A signal handler or another thread may set it, and it must stay set until the
      * call returns. A supplied result may then be part written, also one that shares memory with an argument. */
     const volatile int *interrupt;
     /* If not NULL, receives what warning() says, instead of `print`. The identifier may be "". */

@@ -19,6 +19,7 @@ else()
 endif()
 
 add_subdirectory(fuzz)
+add_subdirectory(injection)
 
 # One test a file, so that `ctest -j` runs them side by side.
 find_package(Python3 COMPONENTS Interpreter)

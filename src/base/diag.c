@@ -2,6 +2,7 @@
 
 #include "base/utf.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -93,6 +94,13 @@ slf_status diag_set(slf_diag *diag, slf_status status, const char *format, ...) 
     diag_vset_at(diag, NO_SPAN, status, format, args);
     va_end(args);
     return status;
+}
+
+slf_status status_of_errno(int error) {
+    static const int about_the_file[] = {ENOENT, ENOTDIR, EISDIR, EACCES, EPERM, ELOOP, ENAMETOOLONG, EBADF, EINVAL};
+    for (size_t k = 0; k < COUNT_OF(about_the_file); k++)
+        if (error == about_the_file[k]) return SLF_ERR_SOURCE;
+    return error == ENOMEM ? SLF_ERR_MEMORY : SLF_ERR_MACHINE;
 }
 
 slf_status diag_interrupted(slf_diag *diag) { return diag_set(diag, SLF_ERR_INTERRUPTED, "the call was interrupted"); }

@@ -31,8 +31,13 @@ slf_status diag_set_at(slf_diag *diag, SrcSpan span, slf_status status, const ch
 slf_status diag_vset_at(slf_diag *diag, SrcSpan span, slf_status status, const char *format, va_list args)
     PRINTF_LIKE(4, 0);
 
+/* For a file that cannot be read: SLF_ERR_SOURCE if the errno is about the file, and otherwise the machine's status. */
+slf_status status_of_errno(int error);
+
 /* For slf_call_options.interrupt, which may be NULL. */
-static inline bool is_interrupted(const volatile int *interrupt) { return interrupt && *interrupt; }
+static inline bool is_interrupted(const volatile int *interrupt) {
+    return interrupt && __atomic_load_n(interrupt, __ATOMIC_RELAXED);
+}
 slf_status diag_interrupted(slf_diag *diag);
 
 #endif

@@ -83,7 +83,10 @@ static const Value *build_str2num(Compiler *c, Call *call) {
     text_put(&function, "@() [");
     for (size_t i = 0; i < lines.count; i++) text_printf(&function, "%s\n", chars_to_utf8(c, lines.items[i]));
     text_put(&function, "]");
-    bool parses = context_try(c->ctx, NULL, parse_text, function.bytes) == SLF_OK;
+    slf_diag problem;
+    slf_status status = context_try(c->ctx, &problem, parse_text, function.bytes);
+    if (status == SLF_ERR_MEMORY) fail_with(c->ctx, &problem);
+    bool parses = status == SLF_OK;
     const Value *result = value_empty(c);
     if (parses) call_value(c, handle_from_text(c, text_string(&function)), NULL, 0, &result, 1);
     if (call->nresults > 1) call->results[1] = value_bool(c, parses);

@@ -30,9 +30,16 @@ struct Sources {
     bool is_stale;
 };
 
-static bool is_kind(const char *path, mode_t kind) {
+static _Noreturn void fail_to_read(Context *ctx, const char *path, int error) {
+    fail_at(ctx, NO_SPAN, status_of_errno(error), "cannot read '%s': %s", path, strerror(error));
+}
+
+/* A file that the machine fails to find must not leave its name to another function. */
+static bool is_kind(Context *ctx, const char *path, mode_t kind) {
     struct stat status;
-    return stat(path, &status) == 0 && (status.st_mode & S_IFMT) == kind;
+    if (stat(path, &status) == 0) return (status.st_mode & S_IFMT) == kind;
+    if (status_of_errno(errno) != SLF_ERR_SOURCE) fail_to_read(ctx, path, errno);
+    return false;
 }
 
 static const char *folder_of(Context *ctx, const char *path) {
@@ -43,7 +50,7 @@ static const char *folder_of(Context *ctx, const char *path) {
 /* The buffer is allocated before the file is opened, because allocating can jump. */
 static SrcFile *read_source(Context *ctx, const char *path, Stamp *stamp) {
     struct stat status;
-    if (stat(path, &status) != 0) fail_at(ctx, NO_SPAN, SLF_ERR_SOURCE, "cannot read '%s': %s", path, strerror(errno));
+    if (stat(path, &status) != 0) fail_to_read(ctx, path, errno);
     if (!S_ISREG(status.st_mode)) fail_at(ctx, NO_SPAN, SLF_ERR_SOURCE, "cannot read '%s': it is not a file", path);
     size_t size = (size_t)status.st_size;
     if (size > MAX_SOURCE_BYTES)
@@ -51,11 +58,11 @@ static SrcFile *read_source(Context *ctx, const char *path, Stamp *stamp) {
                 MAX_SOURCE_BYTES >> 20);
     char *bytes = arena_alloc(ctx, size + 1, 1);
     FILE *stream = fopen(path, "rb");
-    if (!stream) fail_at(ctx, NO_SPAN, SLF_ERR_SOURCE, "cannot read '%s': %s", path, strerror(errno));
+    if (!stream) fail_to_read(ctx, path, errno);
     size_t length = fread(bytes, 1, size, stream);
     int error = ferror(stream) ? errno : 0;
     fclose(stream);
-    if (error) fail_at(ctx, NO_SPAN, SLF_ERR_SOURCE, "cannot read '%s': %s", path, strerror(error));
+    if (error) fail_to_read(ctx, path, error);
     *stamp = (Stamp){.path = path, .bytes = bytes, .length = length};
     return source_decode(ctx, path, bytes, length);
 }
@@ -193,7 +200,7 @@ static const char *search(Context *ctx, const Sources *sources, const AstFile *f
     for (size_t i = 0; relative && i <= sources->folders.count; i++) {
         const char *folder = i ? sources->folders.items[i - 1] : private_folder(ctx, from->source->path);
         const char *path = arena_printf(ctx, "%s%s%s", folder, relative, is_package ? "" : ".m");
-        if (is_kind(path, is_package ? S_IFDIR : S_IFREG)) return path;
+        if (is_kind(ctx, path, is_package ? S_IFDIR : S_IFREG)) return path;
     }
     return NULL;
 }
@@ -259,7 +266,7 @@ const char *sources_find_unreadable(Context *ctx, const Sources *sources, const 
     for (size_t i = 0; relative && i < sources->folders.count; i++)
         for (size_t k = 0; k < COUNT_OF(endings); k++) {
             const char *path = arena_printf(ctx, "%s%s%s", sources->folders.items[i], relative, endings[k]);
-            if (is_kind(path, S_IFREG)) return path;
+            if (is_kind(ctx, path, S_IFREG)) return path;
         }
     return NULL;
 }

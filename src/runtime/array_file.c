@@ -58,7 +58,10 @@ static slf_status describe_as_read(const slf_array *stored, slf_array *out, slf_
 
 static slf_status check_length(const ArrayFile *file, const slf_array *stored, slf_diag *diag) {
     struct stat info;
-    if (fstat(file->fd, &info) != 0 || !S_ISREG(info.st_mode))
+    int error = fstat(file->fd, &info) == 0 ? 0 : errno;
+    if (error && error != EBADF)
+        return diag_set(diag, status_of_errno(error), "cannot read %s: %s", file->name, strerror(error));
+    if (error || !S_ISREG(info.st_mode))
         return diag_set(diag, SLF_ERR_USAGE, "%s is not an open, plain file", file->name);
     if (file->offset < 0) return diag_set(diag, SLF_ERR_USAGE, "an array's offset in its file cannot be negative");
     int64_t needed = array_extent_bytes(stored), present = info.st_size - file->offset;
@@ -133,7 +136,7 @@ static slf_status read_bytes(const ArrayFile *file, int64_t at, char *to, size_t
         if (got > 0)
             done += (size_t)got;
         else if (got == 0 || errno != EINTR)
-            return diag_set(diag, SLF_ERR_SOURCE, "cannot read %s: %s", file->name,
+            return diag_set(diag, got ? status_of_errno(errno) : SLF_ERR_SOURCE, "cannot read %s: %s", file->name,
                             got ? strerror(errno) : "it has become shorter");
     }
     return SLF_OK;

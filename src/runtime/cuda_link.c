@@ -27,7 +27,10 @@ static slf_status cuda_record(slf_device *device, void *stream, DeviceEvent **ev
 }
 
 static bool cuda_has_passed(slf_device *device, DeviceEvent *event) {
-    return IN_CONTEXT(device, cu.cuEventQuery((CUevent)event)) != CUDA_ERROR_NOT_READY;
+    CUresult result = IN_CONTEXT(device, cu.cuEventQuery((CUevent)event));
+    /* It may be only the question that failed. An event knows its own context. */
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY) cu.cuEventSynchronize((CUevent)event);
+    return result != CUDA_ERROR_NOT_READY;
 }
 
 static slf_status cuda_wait(slf_device *device, DeviceEvent *event, slf_diag *diag) {

@@ -208,7 +208,8 @@ KernelUsage nvrtc_read_usage(const Target *target, const char *log, const char *
     char heading[256];
     snprintf(heading, sizeof heading, "Function properties for %s\n", name);
     const char *section = strstr(log, heading);
-    int registers = (int)number_before(section, " registers");
+    long stated = number_before(section, " registers");
+    int registers = stated <= target->max_thread_registers ? (int)stated : -1;
     return (KernelUsage){.registers = registers,
                          .spill_bytes = number_before(section, " bytes stack frame"),
                          .max_threads = registers > 0 ? threads_with(target, registers) : -1};

@@ -28,8 +28,10 @@ static slf_status opencl_record(slf_device *device, void *stream, DeviceEvent **
 
 static bool opencl_has_passed(slf_device *device, DeviceEvent *event) {
     (void)device;
+    cl_event marker = (cl_event)event;
     cl_int state = CL_COMPLETE; /* below it are the errors */
-    cl_int error = cl.clGetEventInfo((cl_event)event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    cl_int error = cl.clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (error != CL_SUCCESS) cl.clWaitForEvents(1, &marker); /* it may be only the question that failed */
     return error != CL_SUCCESS || state <= CL_COMPLETE;
 }
 

@@ -1,0 +1,11 @@
+# The linker sends the library's calls of each function that system.c wraps to the wrapper.
+add_executable(inject drivers.c main.c points.c scenarios.c system.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS system.c drivers.c)
+foreach(source system.c drivers.c)
+  file(STRINGS ${source} lines REGEX "^(WRAP|FAILING|OPENING)\\(")
+  string(REGEX MATCHALL "(WRAP|FAILING|OPENING)\\([^,]+, [a-z_]+" wrapped "${lines}")
+  list(TRANSFORM wrapped REPLACE ".*, " "LINKER:--wrap=")
+  target_link_options(inject PRIVATE ${wrapped})
+endforeach()
+target_include_directories(inject PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(inject PRIVATE slicefuse_internal)
