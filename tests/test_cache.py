@@ -92,8 +92,8 @@ def test_swapped_entries_are_not_loaded(place):
 
 
 def test_sixteen_processes_on_a_cold_cache(place, device):
-    if device == "opencl" and "opencl" not in os.environ.get("SLICEFUSE_CROWD", ""):
-        pytest.skip("PoCL takes a minute for this: set SLICEFUSE_CROWD=opencl")
+    if device == "opencl" and not os.environ.get("SLICEFUSE_THOROUGH"):
+        pytest.skip("PoCL takes a minute for this: set SLICEFUSE_THOROUGH=1")
     (place.folder / "twice.m").write_text("function y = twice(x)\ny = 2 * x;\n")
     x = np.arange(5000.0).reshape(50, 100)
     np.save(place.folder / "x.npy", x)

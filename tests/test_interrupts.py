@@ -1,4 +1,4 @@
-"""Ctrl-C, as a real SIGINT, ends a call from Python and from Octave, and the next call works."""
+"""Ctrl-C, as a real SIGINT, ends a call from Python and from Octave, and the next call works. It ends the command."""
 
 import signal
 import subprocess
@@ -8,12 +8,20 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD
+from harness import BUILD, open_device
 from octave_session import needs_binding, prepare
 
 needs_python = pytest.mark.skipif(not any(BUILD.glob("python/slicefuse/_core*.so")), reason="the package is not built")
 
-# Each ends at once for x(1) = 1, and never for x(1) = -1.
+# Each ends at once for x(1) = 1, and never for x(1) = -1. The first is for GPUs, and does end after some seconds.
+ON_A_GPU = """y = endless(x)
+    disp('started');
+    y = x;
+    for k = 1:size(x, 2)
+        s = 0;
+        while s < (x(1, k) < 0) * 2e8, s = s + 1; end
+        y(:, k) = 128 + s;
+    end"""
 IN_A_KERNEL = """y = endless(x)
     disp('started');
     y = x;
@@ -43,8 +51,8 @@ def processor_ticks(pid):
     return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
 
 
-def interrupt(words, folder):
-    """Sends SIGINT once the second call is at work, and returns what is printed after that."""
+def interrupt(words, folder, calls=2):
+    """Sends SIGINT once the last of the calls is at work, and returns what is printed after that."""
     with subprocess.Popen(
         words,
         cwd=folder,
@@ -53,7 +61,7 @@ def interrupt(words, folder):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
-            assert [process.stdout.readline() for _ in range(2)] == ["started\n"] * 2
+            assert [process.stdout.readline() for _ in range(calls)] == ["started\n"] * calls
             ticks = processor_ticks(process.pid)
             while process.poll() is None and processor_ticks(process.pid) < ticks + 10:
                 time.sleep(0.02)
@@ -66,10 +74,18 @@ def interrupt(words, folder):
 @needs_python
 @pytest.mark.parametrize(
     ("source", "on"),
-    [(IN_A_KERNEL, "cpu"), (COUNTED, "cpu"), (ON_THE_HOST, "cpu"), (IN_A_KERNEL, "reference")],
-    ids=["while", "for", "host", "reference"],
+    [
+        (IN_A_KERNEL, "cpu"),
+        (COUNTED, "cpu"),
+        (ON_THE_HOST, "cpu"),
+        (IN_A_KERNEL, "reference"),
+        (ON_A_GPU, "opencl"),
+        (ON_A_GPU, "cuda"),
+    ],
+    ids=["while", "for", "host", "reference", "opencl", "cuda"],
 )
 def test_python(tmp_path, source, on):
+    open_device(on)
     script = f"""import sys; sys.path.insert(0, {str(BUILD / "python")!r})
 import numpy as np, slicefuse
 f, x = slicefuse.loads({"function " + source!r}, device={on!r}), np.ones((4, 300))
@@ -99,11 +115,19 @@ assert y == 2 and seen"""
 @pytest.mark.octave
 @needs_binding
 @pytest.mark.parametrize(
-    "source", [IN_A_KERNEL, "y = endless(x)\ndisp('started'); y = spin(x);"], ids=["kernel", "interpreter"]
+    ("source", "on"),
+    [
+        (IN_A_KERNEL, "cpu"),
+        ("y = endless(x)\ndisp('started'); y = spin(x);", "cpu"),
+        (ON_A_GPU, "opencl"),
+        (ON_A_GPU, "cuda"),
+    ],
+    ids=["kernel", "interpreter", "opencl", "cuda"],
 )
-def test_octave(tmp_path, source):
-    script = """function x = spin(x), while x(1) < 100, x = 2 * x; end, end
-        f = on_cpu(@endless); x = ones(4, 300); y = f(x);
+def test_octave(tmp_path, source, on):
+    open_device(on)
+    script = f"""function x = spin(x), while x(1) < 100, x = 2 * x; end, end
+        f = slicefuse.compile(@endless, 'Device', '{on}'); x = ones(4, 300); y = f(x);
         unwind_protect
           try, y = f(-x); catch, disp('an error, not an interrupt'); end
           disp('not interrupted');
@@ -111,3 +135,12 @@ def test_octave(tmp_path, source):
           disp(mean(f(x)(:)));
         end_unwind_protect"""
     assert interrupt(prepare(tmp_path, script, {"endless": source}), tmp_path) == "started\n128\n"
+
+
+@pytest.mark.parametrize("on", ["reference", "cpu", "opencl", "cuda"])
+def test_the_command(tmp_path, on):
+    open_device(on)
+    (tmp_path / "endless.m").write_text(f"function {ON_A_GPU}")
+    words = [BUILD / "slicefuse", "run", "endless.m", "0 - ones(4, 300)", "-o", "y.npy", "--device", on]
+    assert interrupt(words, tmp_path, calls=1) == ""
+    assert [path.name for path in tmp_path.iterdir()] == ["endless.m"]
