@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from binding import Array
-from harness import BUILD, ROOT, Error, Status, command, library, load
+from harness import BUILD, ROOT, Error, Status, command, explain, library, load, run
 
 KIB, GIB = 1 << 10, 1 << 30
 STACK_BYTES, STACK_BYTES_A_LEVEL = 128 * KIB, KIB
@@ -246,6 +246,24 @@ def test_too_many_arguments():
     assert program.call_values([one] * 5000, [None])[0].to_python() == 5000
     with pytest.raises(Error, match=f"at most {ITEMS} arguments"):
         program.call_values([one] * (ITEMS + 1), [None])
+
+
+def sum_of_items(count):
+    steps = "".join(f"v = v + c{{{k + 1}}};\n" for k in range(count))
+    code = f"function y = f(x, c)\ny = x;\nfor k = 1:numel(x)\nv = x(k);\n{steps}y(k) = v;\nend"
+    return code, X, [1.0] * count
+
+
+def test_as_many_kernel_arguments_as_are_sure_to_fit():
+    count = LIMITS["MAX_KERNEL_ARGUMENTS"] - 2
+    assert np.array_equal(run(*sum_of_items(count), device="cuda")[0], X + count)
+
+
+def test_more_kernel_arguments_than_fit():
+    if explain(*sum_of_items(1), target="sm_90")["kernels"][0]["registers_estimated"]:
+        pytest.skip("NVRTC is not installed")
+    with pytest.raises(Error, match=f"f.m:3:1: .* only sure to take {LIMITS['MAX_KERNEL_ARGUMENTS']}"):
+        explain(*sum_of_items(4200), target="sm_90")
 
 
 def wrap_layout(element: np.ndarray, dims: tuple[int, ...], strides: tuple[int, ...]) -> int:

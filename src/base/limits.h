@@ -34,6 +34,8 @@
 #define MAX_FOLDED_ROUNDS 256
 /* Each takes a specialisation of its own. */
 #define MAX_DELEGATIONS 32
+/* Of 8 bytes each, in the 4 KiB that every CUDA version has for them. */
+#define MAX_KERNEL_ARGUMENTS 500
 /* Of one specialisation. $SLICEFUSE_COMPILE_BUDGET scales these two. */
 #define MAX_COMPILE_STEPS 10000000
 #define MAX_COMPILE_BYTES ((size_t)4 << 30)

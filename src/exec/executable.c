@@ -35,7 +35,7 @@ Generated generate_offline(Context *ctx, const Plan *plan, const Target *target,
     for (;;) {
         Generated generated = generate_plan(ctx, plan, target, &forced, false);
         bool is_known =
-            count > 0 && target->kind == TARGET_CUDA && modules_usage_offline(ctx, target, &generated, count, found);
+            count > 0 && target->kind == TARGET_CUDA && modules_usage_offline(ctx, target, plan, &generated, found);
         *usages = is_known ? found : NULL;
         if (!*usages || !lift_register_bounds(generated.launches, found, count, &forced)) return generated;
     }
@@ -62,7 +62,7 @@ static bool kernel_fits(Context *ctx, const Executable *e, size_t index, Target 
 /* Returns whether the kernels will do; if not, the target's limits or the overrides have been changed. */
 static bool try_to_compile(Context *ctx, Executable *e, Overrides *overrides) {
     e->generated = generate_plan(ctx, e->plan, &e->target, overrides, false);
-    modules_build(ctx, &e->modules, e->device, &e->generated, e->plan->kernels.count);
+    modules_build(ctx, &e->modules, e->device, e->plan, &e->generated);
     Target next = e->target;
     bool fits = true;
     for (size_t i = 0; i < e->plan->kernels.count; i++) {

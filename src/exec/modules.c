@@ -1,5 +1,6 @@
 #include "exec/modules.h"
 
+#include "base/limits.h"
 #include "base/worker.h"
 
 #include <omp.h>
@@ -75,25 +76,38 @@ static const Part *compile_parts(Building *job) {
     return NULL;
 }
 
-void modules_build(Context *ctx, Modules *modules, slf_device *device, const Generated *generated,
-                   size_t kernel_count) {
+/* How many more arguments fit depends on the GPU and on its compiler's version, so that is left to find out. */
+_Noreturn static void fail_to_compile(Context *ctx, const Target *target, const Plan *plan, const Building *job,
+                                      const Part *part) {
+    for (size_t k = part->first; k < part->end && target->kind != TARGET_CPU && part->status == SLF_ERR_INTERNAL; k++) {
+        size_t count = job->generated->launches[k].args.count;
+        if (count > MAX_KERNEL_ARGUMENTS)
+            fail_at(ctx, plan->kernels.items[k]->span, SLF_ERR_UNSUPPORTED,
+                    "this reads %zu separate arrays and scalars, and a GPU's kernel is only sure to take %d; gather "
+                    "them in one array, or use the cpu device",
+                    count, MAX_KERNEL_ARGUMENTS);
+    }
+    fail_with(ctx, &part->diag);
+}
+
+void modules_build(Context *ctx, Modules *modules, slf_device *device, const Plan *plan, const Generated *generated) {
     Building job = {.generated = generated, .device = device};
-    cut_source(ctx, &job, device_target(device), kernel_count);
+    cut_source(ctx, &job, device_target(device), plan->kernels.count);
     job.modules = NEW_ARRAY(ctx, Module *, job.parts.count);
-    *modules = (Modules){job.modules, job.parts.count, NEW_ARRAY(ctx, size_t, kernel_count)};
+    *modules = (Modules){job.modules, job.parts.count, NEW_ARRAY(ctx, size_t, plan->kernels.count)};
     for (size_t k = 0; k < job.parts.count; k++)
         for (size_t kernel = job.parts.items[k].first; kernel < job.parts.items[k].end; kernel++)
             modules->of_kernel[kernel] = k;
     const Part *failed = compile_parts(&job);
-    if (failed) fail_with(ctx, &failed->diag);
+    if (failed) fail_to_compile(ctx, device_target(device), plan, &job, failed);
 }
 
-bool modules_usage_offline(Context *ctx, const Target *target, const Generated *generated, size_t kernel_count,
+bool modules_usage_offline(Context *ctx, const Target *target, const Plan *plan, const Generated *generated,
                            KernelUsage *usages) {
     Building job = {.generated = generated, .target = target, .usages = usages};
-    cut_source(ctx, &job, target, kernel_count);
+    cut_source(ctx, &job, target, plan->kernels.count);
     const Part *failed = compile_parts(&job);
-    if (failed && failed->status != SLF_ERR_MACHINE) fail_with(ctx, &failed->diag);
+    if (failed && failed->status != SLF_ERR_MACHINE) fail_to_compile(ctx, target, plan, &job, failed);
     return !failed;
 }
 

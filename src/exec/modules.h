@@ -5,6 +5,7 @@
 
 #include "emit/codegen.h"
 #include "runtime/device.h"
+#include "sched/plan.h"
 
 /* Start from {0}. */
 typedef struct {
@@ -14,9 +15,9 @@ typedef struct {
 } Modules;
 
 /* These jump, and ctx->diag must not be NULL. What the first has built by then is left to modules_free. */
-void modules_build(Context *ctx, Modules *modules, slf_device *device, const Generated *generated, size_t kernel_count);
+void modules_build(Context *ctx, Modules *modules, slf_device *device, const Plan *plan, const Generated *generated);
 /* What CUDA kernels would use on a target that need not be at hand. False if there is no NVRTC to say. */
-bool modules_usage_offline(Context *ctx, const Target *target, const Generated *generated, size_t kernel_count,
+bool modules_usage_offline(Context *ctx, const Target *target, const Plan *plan, const Generated *generated,
                            KernelUsage *usages);
 void modules_free(Modules *modules, slf_device *device);
 
