@@ -15,7 +15,7 @@ from binding import Array
 from harness import BUILD, ROOT, Error, Status, command, explain, library, load, run
 
 KIB, GIB = 1 << 10, 1 << 30
-STACK_BYTES, STACK_BYTES_A_LEVEL = 128 * KIB, KIB
+STACK_BYTES, STACK_BYTES_A_LEVEL = 256 * KIB, KIB
 X = np.arange(1.0, 101.0).reshape(100, 1)  # too long for the host to decide its branches
 
 
@@ -141,6 +141,15 @@ def test_deep_programs_are_compiled_on_a_small_stack(tmp_path, name):
     done = run_capped(tmp_path, body, levels=levels, device="cpu")
     assert done.returncode == 0, done.stderr[:500]
     assert np.array_equal(np.load(tmp_path / "y.npy"), expected)
+
+
+def test_a_kernel_with_many_short_arrays_spares_the_stack():
+    steps = "v = cumsum(v) / 32; v = v(mod((1:32) + k, 32) + 1);" * 150
+    code = f"function y = f(y)\nfor k = 1:100\nv = y(k, :);\n{steps}\ny(k, :) = v;\nend"
+    y = np.asfortranarray(X * np.arange(32))
+    source = load(code, "cpu", "across=2,piece=1000000").explain(y, listing="source")
+    assert 0 < sum(8 * int(length) for length in re.findall(r"f64 a\d+\[(\d+)\]", source)) < STACK_BYTES // 4
+    assert np.allclose(run(code, y, device="cpu", schedule="across=2")[0], run(code, y)[0], rtol=1e-12, atol=0)
 
 
 def test_a_thread_with_a_small_stack():

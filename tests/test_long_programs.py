@@ -28,7 +28,7 @@ def function_lengths(source):
 @pytest.mark.parametrize("target", [None, "sm_90"])
 @pytest.mark.parametrize("shape", ["straight", "branches", "calls"])
 def test_no_function_grows_with_the_program(shape, target):
-    source = source_of(SHAPES[shape](1500), X, target=target)
+    source = source_of(SHAPES[shape](2000), X, target=target)
     assert source.count("\n") > 3000
     assert max(function_lengths(source)) < 1700
 
@@ -80,7 +80,7 @@ def test_loops_breaks_and_failures_cross_pieces(device, schedule):
 
 
 def test_a_long_kernel(device):
-    code = SHAPES["straight"](1200)
+    code = SHAPES["straight"](1500)
     assert_same(run(code, X, device=device)[0], run(code, X)[0])
 
 

@@ -3,6 +3,7 @@
 
 #include "algo/choose.h"
 #include "emit/alarms.h"
+#include "emit/pieces.h"
 #include "kir/reach.h"
 #include "lower/lower.h"
 #include "sched/walk.h"
@@ -71,12 +72,13 @@ static bool is_long_program(Context *ctx, const Kernel *kernel) {
 }
 
 static void choose_pieces(Printer *p, const Kernel *kernel, const Slice *slice, uint32_t nodes) {
-    enum { LONG_KERNEL_NODES = 3000 };
+    const PieceRules *rules = p->dialect->pieces;
+    if (!rules) return;
     Context *ctx = p->out->ctx;
     p->piece_nodes = (uint32_t)slice->choices.piece;
     bool is_cut = p->piece_nodes ? nodes > p->piece_nodes
-                                 : nodes > LONG_KERNEL_NODES && !slice->team.rows && is_long_program(ctx, kernel);
-    p->statements = is_cut && p->dialect->pieces ? NEW_ARRAY(ctx, TextSpan, nodes) : NULL;
+                                 : nodes > rules->longest_whole && !slice->team.rows && is_long_program(ctx, kernel);
+    p->statements = is_cut ? NEW_ARRAY(ctx, TextSpan, nodes) : NULL;
     if (p->statements) p->func->launch->register_bound = 0; /* its calls would count as spills, and lift the bound */
 }
 

@@ -87,7 +87,8 @@ static void open_kernel(Printer *p) {
     }
 }
 
-static const PieceRules pieces = {40, 600, 100, "static __attribute__((noinline))", "restrict", "__builtin_memcpy"};
+static const PieceRules pieces = {
+    3000, 40, 600, 100, "static __attribute__((noinline))", "restrict", "__builtin_memcpy"};
 
 const Dialect c_dialect = {
     .preamble = preamble,

@@ -149,8 +149,9 @@ static void vote(Printer *p, const char *name, const char *condition) {
     print_line(p, "const bool %s = %s%s);", name, function, condition);
 }
 
-/* A call sends the arrays in a thread's registers through memory, so pieces are long. */
-static const PieceRules pieces = {100, 1000, UINT32_MAX, "static __device__ __noinline__", "__restrict__", "memcpy"};
+/* A call sends the arrays in a thread's registers through memory, so kernels are cut late, into long pieces. */
+static const PieceRules pieces = {10000,          100,     1000, UINT32_MAX, "static __device__ __noinline__",
+                                  "__restrict__", "memcpy"};
 
 const Dialect cuda_dialect = {
     .preamble = preamble,

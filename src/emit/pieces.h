@@ -6,6 +6,7 @@
 
 /* How a dialect's pieces are sized, in nodes, and spelled. */
 struct PieceRules {
+    uint32_t longest_whole; /* a kernel up to this length is not cut */
     uint32_t fewest, most;
     uint32_t alone; /* a statement this long is a piece by itself, which others that are just like it then share */
     const char *qualifiers, *restrict_keyword, *copy_function;

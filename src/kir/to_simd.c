@@ -9,6 +9,7 @@
 #define OUT_OF_L2_HANDICAP 3.0
 #define SCATTERED_HANDICAP 2.0 /* of writing rows in parts of cache lines */
 #define BUSY_SHARE 0.95 /* of the work: with lanes along the slice well used for this much, nothing else is tried */
+enum { MOST_STACK_BYTES = 48 << 10 };
 #define MAX_ACROSS_SCRATCH ((int64_t)1 << 26)
 
 /* The C compiler's time grows faster than the code does, so the longer a kernel is, the less it is written out. */
@@ -82,9 +83,25 @@ static KNode *start_lowering(const Request *r, const Walk *walk, Simd *s) {
     return kb_builtin(s->b, BUILTIN_END, 0, most);
 }
 
+/* A kernel runs on the caller's stack, so the short arrays of a long one cannot all lie there. */
+static void spare_the_stack(const KBlock *block, int64_t bytes_left) {
+    for (size_t k = 0; k < block->locals.count; k++) {
+        KArray *array = block->locals.items[k];
+        if (array->space != SPACE_PRIVATE) continue;
+        bytes_left -= array->length * kir_element_bytes(array);
+        if (bytes_left < 0) array->space = SPACE_SCRATCH;
+    }
+    for (size_t k = 0; k < block->nodes.count; k++) {
+        KBlock *inner[2];
+        for (int count = kir_blocks(block->nodes.items[k], inner); count-- > 0;)
+            spare_the_stack(inner[count], bytes_left);
+    }
+}
+
 static KFunc *finish_lowering(const Simd *s) {
     KFunc *lowered = s->b->func;
     kir_prune(s->ctx, lowered);
+    spare_the_stack(lowered->body, MOST_STACK_BYTES);
     lowered->launch->scratch_bytes = kir_allocate(s->ctx, lowered, SPACE_SCRATCH, CACHE_LINE);
     return lowered;
 }
