@@ -20,7 +20,8 @@ def in_child(session: Session, function: Callable[..., object], *args: object, u
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
     if done.returncode:
-        raise Failed(last_line(done.stderr or done.stdout))
+        errors = (line for line in done.stdout.splitlines() if "ERROR" in line)
+        raise Failed(last_line(done.stderr or next(errors, f"the exit status is {done.returncode}")))
     return done.stdout
 
 
