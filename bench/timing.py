@@ -9,6 +9,7 @@ LEAST_ROUNDS, MOST_ROUNDS = 9, 101
 WARM_UP_SECONDS = 0.1  # a GPU raises its clocks only under load
 MEASURE_SECONDS = 0.2
 BRIEF_ROUNDS = 5
+SLOW_ROUNDS, SLOW_SECONDS = 3, 2  # so many will do, once they have taken so long
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,10 @@ def time_in_turn(actions: Sequence[Callable[[], object]], briefly: bool = False)
         for action in actions:
             action()
     rounds: list[list[float]] = []
-    enough = time.perf_counter() + seconds
-    while len(rounds) < least or (len(rounds) < MOST_ROUNDS and time.perf_counter() < enough):
+    start = time.perf_counter()
+    while len(rounds) < MOST_ROUNDS:
         rounds.append([elapsed_ms(action) for action in actions])
+        spent = time.perf_counter() - start
+        if (len(rounds) >= least and spent >= seconds) or (len(rounds) >= SLOW_ROUNDS and spent >= SLOW_SECONDS):
+            break
     return [Timing(statistics.median(times), min(times)) for times in zip(*rounds, strict=True)]

@@ -31,9 +31,8 @@ def main(options: argparse.Namespace, report: Report) -> None:
     if options.draw:
         board = Board.merged([Board.load(path) for path in options.draw])
     else:
-        board = Board.begin()
+        board = Board.begin(report)
         for session in open_sessions(options, report):
             for _ in measure(session, options, board):  # so that a run which is cut short keeps what it has
                 board.save(folder / "scoreboard.json")
-        board.end(report)
     draw(board, folder)

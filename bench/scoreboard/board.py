@@ -56,16 +56,13 @@ class Board:
     failures: list[str] = field(default_factory=list)
 
     @staticmethod
-    def begin() -> "Board":
+    def begin(report: Report) -> "Board":
+        """It shares the report's lists of what did not run."""
         date = f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%d %H:%M} UTC"
         commit = first_line("git", "-C", str(ROOT), "describe", "--always", "--dirty")
         installed = {each.name.replace("_", "-"): each.version for each in importlib.metadata.distributions()}
         versions = {name: installed[name] for name in PACKAGES if name in installed}
-        return Board([f"{date}, commit {commit}" if commit else date], versions=versions)
-
-    def end(self, report: Report) -> None:
-        self.absent |= report.absences
-        self.failures += report.failures
+        return Board([f"{date}, commit {commit}" if commit else date], {}, versions, report.absences, report.failures)
 
     def save(self, path: Path) -> None:
         def rounded(text: str) -> float:
