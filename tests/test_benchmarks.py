@@ -67,6 +67,8 @@ def test_the_page_shows_losses_and_what_limits_a_miss():
     for text in ("**0.800×**", "arithmetic 1.50 | 75%", "**85% of a copy: 50.0%**", "not measured", "barriers"):
         assert text in rows["lost"]
     assert "1.26×" in rows["row_filter"] and "**1 of 2**" in rows["row_filter"]
+    readme = page.with_headlines((ROOT / "README.md").read_text("utf-8"), board)
+    assert "| row_filter | GPU | 1.26× (**0.800×** to 2.00×) | cuFFTDx | 75 to 90% |" in readme
     dots = ElementTree.fromstring(chart.chart(board)).findall("{*}circle")
     assert [dot.get("fill") for dot in dots] == [chart.WIN, chart.LOSS]
 

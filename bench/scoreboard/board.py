@@ -87,7 +87,7 @@ class Board:
             for kind, device in part.devices.items():
                 kept = whole.devices.setdefault(kind, device)
                 if (kept.name, kept.cores) != (device.name, device.cores):
-                    raise SystemExit(f"the parts are from different hardware: {kept.name}, and {device.name}")
+                    raise SystemExit(f"the parts differ in their {kind} device, or in the host's cores")
                 kept.groups |= device.groups
                 kept.starts = device.starts or kept.starts
         return whole

@@ -8,8 +8,8 @@ from scoreboard.board import Board
 from scoreboard.groups import title
 from scoreboard.summary import KINDS, Line, figure, hardware, kinds, lines, share_range
 
-WIDTH, ROW, MARGIN = 880, 19, 14
-LEFT, RIGHT = 235, 585  # of the axis
+WIDTH, ROW, MARGIN = 920, 19, 14
+LEFT, RIGHT = 235, 575  # of the axis
 MEAN_AT, PEERS_AT, SHARE_AT = 640, 650, WIDTH - MARGIN
 TICKS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
 WIN, LOSS, FAINT = "#1f6fb2", "#c8402f", "#666"

@@ -164,7 +164,7 @@ def page(board: Board) -> str:
 
 
 def with_headlines(readme: str, board: Board) -> str:
-    """The table stands between two comments."""
+    """They stand between two comments."""
     rows = [
         [
             title(line.group),
@@ -179,5 +179,7 @@ def with_headlines(readme: str, board: Board) -> str:
     ]
     table = _table(["Program", "On", "Speed beside the fastest peer", "Which is", "Of the hardware's limit"], rows)
     machines = " ".join(f"{KINDS[kind]}: {hardware(board, kind)}." for kind in kinds(board))
-    text = f"<!-- scoreboard -->\n{table}\n\n{machines}\n<!-- end -->"
+    picture = "![Each case's speed beside its fastest peer](docs/scoreboard.svg)"
+    more = "[The scoreboard](docs/scoreboard.md) has every case."
+    text = f"<!-- scoreboard -->\n{picture}\n\n{table}\n\n{machines} {more}\n<!-- end -->"
     return re.sub(r"<!-- scoreboard -->.*?<!-- end -->", lambda _: text, readme, flags=re.DOTALL)
