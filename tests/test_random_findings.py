@@ -71,3 +71,12 @@ test_a_column_of_one_element_that_might_have_grown = table(
     "y = x(1, 1:nnz(x > 5)); for k = 1:nnz(x > 0), [y, ~, i] = unique(y); y = [y, i(:)']; end",
     given="x = [7, 1, 2, zeros(1, 5000)]",
 )
+
+
+test_a_subscript_that_steps_backwards = table(
+    "y = zeros(3, 9); for k = 2:8, v = A(:, k); y(:, 10 - k) = v(mod(p' * 3 + k, 6) + 1) + y(:, k - 1); end",
+    "y = B; for k = 1:9, y(:, 12 - k) = mod(y([2 1], 12 - k) + 2 * y(:, 13 - k), 23) - 9; end",
+    given="A = randn(6, 9); p = [1 4 2]; B = randi(9, 2, 13)",
+    compiled=True,
+    devices=("opencl", "cuda"),
+)

@@ -2,6 +2,7 @@
 #include "base/integer.h"
 #include "emit/alarms.h"
 #include "emit/dialect_gpu.h"
+#include "emit/expression.h"
 #include "emit/pieces.h"
 
 static const GpuWords words = {"", "", "__restrict__ "};
@@ -27,10 +28,13 @@ void print_ptx_helpers(Printer *p) {
     text_put(p->out, "#define FMA_IF(t, r) __device__ inline t fma_##t##_if(bool c, t x, t y, t z) \\\n"
                      "    { if (c) asm(\"fma.rn.\" #t \" %0, %1, %2, %0;\" : \"+\" r(z) : r(x), r(y)); return z; }\n"
                      "FMA_IF(f32, \"f\")\nFMA_IF(f64, \"d\")\n");
-    for (int bits = 32; bits <= 64; bits *= 2)
+    for (int bits = 32; bits <= 64; bits *= 2) {
+        print_line(p, "__device__ inline i%d opaque(i%d x) { asm(\"\" : \"+%c\"(x)); return x; }", bits, bits,
+                   bits == 32 ? 'r' : 'l');
         print_line(p,
                    "__device__ inline i%d sign_mask(i%d x) { asm(\"shr.s%d %%0, %%0, %d;\" : \"+%c\"(x)); return x; }",
                    bits, bits, bits, bits - 1, bits == 32 ? 'r' : 'l');
+    }
 }
 
 static void open_kernel(Printer *p) {
@@ -68,6 +72,20 @@ static const KNode *clamped_at_zero(const KNode *node) {
     for (int k = 0; k < 2; k++)
         if (kir_is_const(node->args[k]) && !node->args[k]->as.value.i) return node->args[1 - k];
     return NULL;
+}
+
+static int64_t constant_factor(const KNode *node) {
+    for (int k = 0; node->op == K_FN && node->as.fn == FN_MUL && k < 2; k++)
+        if (kir_is_const(node->args[k])) return node->args[k]->as.value.i;
+    return 1;
+}
+
+/* Whether an index is a multiple of another by -2 or less, or subtracts a multiple. NVVM 13.0 takes such a factor for a
+ * large positive one, concludes that a[21 - 3 * k] cannot be a[15], and moves loads past stores. */
+static bool steps_backwards(const KNode *node) {
+    if (node->op != K_FN || node->elem != T_INDEX) return false;
+    if (node->as.fn == FN_SUB || node->as.fn == FN_NEG) return constant_factor(node->args[node->nargs - 1]) > 1;
+    return constant_factor(node) < -1;
 }
 
 /* Whether `value` is `old` with products or other terms added to it, one after another. */
@@ -110,6 +128,12 @@ static bool expression(Printer *p, const KNode *node) {
     if (clamped) {
         const char *x = operand(p, clamped);
         text_printf(p->out, "%s & ~sign_mask((%s)%s)", x, kir_is_narrow(clamped) ? "i32" : "i64", x);
+        return true;
+    }
+    if (steps_backwards(node)) {
+        text_printf(p->out, "opaque((%s)(", scalar_type(node));
+        print_expression(p, node);
+        text_put(p->out, "))");
         return true;
     }
     if (node->op == K_SHUFFLE)
