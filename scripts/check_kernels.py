@@ -32,19 +32,24 @@ class Checker:
     device: str
     command: str
     report: str  # matches the lines that tell of a fault
+    cuda: str = "cuda"  # the device that the tests of CUDA get
     is_whole: bool = True  # it runs all of a kernel, so that the results must be right
 
 
 def sanitizer(tool: str) -> Checker:
     # The tests make the driver refuse things on purpose.
     command = f"compute-sanitizer --tool {tool} --report-api-errors no --require-cuda-init no --print-limit 10"
-    return Checker("cuda", command, r"=+ (?!COMPUTE-SANITIZER|\w+ SUMMARY|Target application returned)\S")
+    report = r"=+ (?!COMPUTE-SANITIZER|\w+ SUMMARY|Target application (returned|terminated before))\S"
+    # In CUDA 13.0 the other two tools crash, or see sound barriers diverge, inside a graph's loop.
+    return Checker("cuda", command, report, "cuda" if tool == "memcheck" else "cuda,graphs=0")
 
 
 def oclgrind(is_whole: bool) -> Checker:
     command = "oclgrind --data-races --uniform-writes --max-errors 100000 --global-mem-size 4000000000"
     command += " --build-options -cl-opt-disable"  # Oclgrind 21 misreads the 3-bit integers of optimised code
-    return Checker("opencl", command + ("" if is_whole else " --quick"), r"\t(Kernel|Entity):|OCLGRIND FATAL", is_whole)
+    return Checker(
+        "opencl", command + ("" if is_whole else " --quick"), r"\t(Kernel|Entity):|OCLGRIND FATAL", is_whole=is_whole
+    )
 
 
 CHECKERS = {
@@ -98,7 +103,7 @@ def check(tests: list[str], name: str, patience: float) -> Iterator[Result]:
     """Runs the tests in one process, and the rest in another after one has ended it."""
     checker = CHECKERS[name]
     line = [*checker.command.split(), sys.executable, __file__, name, f"--patience={patience}", "--inside", *tests]
-    environment = os.environ | {"SLICEFUSE_REQUIRE": checker.device}
+    environment = os.environ | {"SLICEFUSE_REQUIRE": checker.device, "SLICEFUSE_TEST_CUDA": checker.cuda}
     done = subprocess.run(line, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     printed = TICKET_RACE.sub("", done.stdout.decode(errors="replace"))
     *pieces, tail = re.split(rf"^{MARK}(\w+) (\S+)$", printed, flags=re.MULTILINE)

@@ -71,7 +71,7 @@ def library() -> Library:
 @functools.cache
 def _try_device(name: str) -> Device | Error:
     try:
-        return library().device(name)
+        return library().device(os.environ.get("SLICEFUSE_TEST_CUDA", name) if name == "cuda" else name)
     except Error as error:
         return error
 

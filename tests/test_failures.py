@@ -117,7 +117,7 @@ def test_an_index_out_of_range_names_the_first_slice_and_the_line(folder, device
 
 @pytest.mark.parametrize("name", ["cuda", "opencl"])
 def test_a_missing_driver(folder, name):
-    hidden = {"CUDA_VISIBLE_DEVICES": "", "OCL_ICD_VENDORS": str(folder / "folder.npy"), "OCL_ICD_FILENAMES": ""}
+    hidden = {"CUDA_VISIBLE_DEVICES": "-1", "OCL_ICD_VENDORS": str(folder / "folder.npy"), "OCL_ICD_FILENAMES": ""}
     assert name in failure(folder, f"run same.m 1 -o y.npy --device {name}", 4, env=hidden).lower()
 
 
