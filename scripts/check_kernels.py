@@ -45,11 +45,11 @@ def sanitizer(tool: str) -> Checker:
 
 
 def oclgrind(is_whole: bool) -> Checker:
-    command = "oclgrind --data-races --uniform-writes --max-errors 100000 --global-mem-size 4000000000"
-    command += " --build-options -cl-opt-disable"  # Oclgrind 21 misreads the 3-bit integers of optimised code
-    return Checker(
-        "opencl", command + ("" if is_whole else " --quick"), r"\t(Kernel|Entity):|OCLGRIND FATAL", is_whole=is_whole
-    )
+    command = "oclgrind --data-races --uniform-writes --max-errors 99999 --global-mem-size 4000000000"
+    command += " --compute-units 64"  # or one group would take all the slices of a kernel with scratch
+    # Oclgrind 21 computes wrongly with the 3-bit integers of optimised code, which only matters where results do.
+    command += " --build-options -cl-opt-disable" if is_whole else " --quick"
+    return Checker("opencl", command, r"\t(Kernel|Entity):|OCLGRIND FATAL", is_whole=is_whole)
 
 
 CHECKERS = {
