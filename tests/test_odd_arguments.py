@@ -15,6 +15,7 @@ from harness import Error, Status, run
         ("['a', 1i * A(1)]", Status.SOURCE, "cannot become text"),
         ("[int8(1), 1i * A(1)]", Status.UNSUPPORTED, "complex integers"),
         ("fillmissing(A, 'constant', [7 9])", Status.SOURCE, "values for 2 slices, but the array has 3"),
+        ("reshape(A, [], 3i)", Status.SOURCE, "a size must be real"),
         ("movmean(A, 3, 12)", Status.UNSUPPORTED, "at most 12 dimensions"),
     ],
 )

@@ -4,6 +4,7 @@
 #include "front/hoist.h"
 
 #include "base/utf.h"
+#include "ir/arith.h"
 
 #include <math.h>
 
@@ -185,6 +186,10 @@ Dim settle_dim(Compiler *c, IrNode *extent, int64_t likely) {
 }
 
 Dim need_dim(Compiler *c, IrNode *size, const char *what) {
+    if (size->type.is_complex) {
+        check(c, arith_with(c->b, FN_EQ, ir_imag(c->b, size), 0), MESSAGE_ERROR, "a size must be real", 0);
+        size = ir_real(c->b, size);
+    }
     if (size->known <= KNOWN_HOST) size = need_constant(c, size, what);
     const char *format = arena_printf(c->ctx, "%s must be a whole number, not %%g", literal_format(c, what));
     check(c, is_whole(c, size), MESSAGE_ERROR, format, 1, size);

@@ -1,0 +1,3 @@
+%3An
+function y = f(A, n)
+y = reshape(A, [], acos(2), n);
