@@ -4,6 +4,8 @@
  */
 #include "sched/batch.h"
 
+#include "sched/states.h"
+
 /* ---- Which loops ---- */
 
 typedef struct {
@@ -11,6 +13,8 @@ typedef struct {
     LoopFacts facts; /* of the outermost loop */
     int rank;        /* the most axes that a value of a round has */
     int depth;       /* of the nest */
+    bool allows_states;
+    Table states; /* of each loop */
 } Nest;
 
 static bool is_array_variable(const Carried *carried) { return carried->kind != CARRY_LAST; }
@@ -27,16 +31,22 @@ static bool is_only_written(const Carried *carried) {
            carried->accesses.items[0]->op == IR_UPDATE;
 }
 
-static bool has_plain_rounds(const Nest *nest, const LoopFacts *facts) {
+static bool has_plain_rounds(Nest *nest, const LoopFacts *facts) {
     const IrNode *loop = facts->loop;
+    Carries own = {0};
     if (loop->args[0]->op != IR_CONST || loop_max_count(loop) < 1 || facts->prints) return false;
     for (int i = 0; i < carried_count(loop); i++) {
         const Carried *carried = &facts->carried[i];
         if (!is_array_variable(carried)) continue;
-        if (variable_of(nest, carried_param(loop, i)) < 0) return false;
-        if (carried->kind != CARRY_WINDOW && !is_only_written(carried)) return false;
+        if (variable_of(nest, carried_param(loop, i)) < 0)
+            VEC_PUSH(nest->ctx, own, i);
+        else if (carried->kind != CARRY_WINDOW && !is_only_written(carried))
+            return false;
     }
-    return true;
+    States *states = NEW(nest->ctx, States);
+    table_put(nest->ctx, &nest->states, pointer_key(loop), states);
+    if (own.count && (!nest->allows_states || loop == nest->facts.loop || loop_max_count(loop) < 2)) return false;
+    return find_states(nest->ctx, arena_copy(nest->ctx, facts, 1, sizeof *facts), &own, states);
 }
 
 static bool note_shape(Nest *nest, const Shape *shape) {
@@ -96,14 +106,18 @@ static bool allows_block(Nest *nest, const IrBlock *block, int depth, IrNode **l
     return hands_on_latest(nest, block->yields.items, block->yields.count, latest);
 }
 
-static bool survey_nest(Context *ctx, IrNode *loop, Nest *nest) {
+static bool is_error(const IrNode *node) { return node->op == IR_FAIL && node->as.message->kind != MESSAGE_RETRY; }
+
+/* Of the errors in a nest, the first could not be told. Any assumption that fails will do. */
+static bool survey_nest(Context *ctx, IrNode *loop, bool allows_states, Nest *nest) {
     if (loop->as.loop.head) return false;
-    *nest = (Nest){.ctx = ctx, .facts = loop_facts(ctx, loop)};
+    *nest = (Nest){.ctx = ctx, .facts = loop_facts(ctx, loop), .allows_states = allows_states};
     return allows_loop(nest, loop, 0, NEW_ARRAY(ctx, IrNode *, carried_count(loop))) &&
-           nest->rank + nest->depth <= IR_MAX_RANK && (nest->depth == 1 || !ir_has_effect(loop));
+           nest->rank + nest->depth <= IR_MAX_RANK && (nest->depth == 1 || !any_node(loop, is_error));
 }
 
-bool can_batch_loop(Context *ctx, IrNode *loop) { return survey_nest(ctx, loop, &(Nest){0}); }
+bool can_batch_loop(Context *ctx, IrNode *loop) { return survey_nest(ctx, loop, false, &(Nest){0}); }
+bool can_batch_loop_with_states(Context *ctx, IrNode *loop) { return survey_nest(ctx, loop, true, &(Nest){0}); }
 
 /* ---- The array code ---- */
 
@@ -123,7 +137,11 @@ typedef struct {
     VEC(Check) checks;
 } Batch;
 
-static void batch_block(Batch *batch, const IrBlock *block);
+static void batch_node(Batch *batch, IrNode *node);
+
+static void batch_block(Batch *batch, const IrBlock *block) {
+    for (size_t i = 0; i < block->nodes.count; i++) batch_node(batch, block->nodes.items[i]);
+}
 
 static Shape with_rounds(const Batch *batch, const Shape *own) {
     Shape shape = rewritten_shape(batch->r, own);
@@ -211,6 +229,20 @@ static IrNode *in_round(IrBuilder *b, IrNode *x, int axis, IrNode *round) {
     return shape_is_unit(&x->type.shape, axis) ? x : ir_take(b, x, axis, round);
 }
 
+static void fail_if(IrBuilder *b, IrNode *condition, const IrNode *fail, IrNode *const *args) {
+    IrBlock *outer = b->block;
+    IrBlock *then = b->block = ir_block_new(b, outer);
+    ir_fail(b, fail->as.message, args, fail->nargs);
+    b->block = outer;
+    ir_if(b, condition, then, ir_block_new(b, outer));
+}
+
+static void check_all_rounds(Batch *batch, const IrNode *assumption) {
+    ENSURE(batch->b->ctx, !assumption->nargs);
+    unsigned axes = (1U << batch->mask->type.shape.rank) - 1;
+    fail_if(batch->b, axes ? ir_reduce(batch->b, FN_OR, batch->mask, axes) : batch->mask, assumption, NULL);
+}
+
 /* The checks are made for one round: the first that fails any of them, or else the last. */
 static void make_checks(Batch *batch, int axis, Dim dim) {
     IrBuilder *b = batch->b;
@@ -222,17 +254,31 @@ static void make_checks(Batch *batch, int axis, Dim dim) {
         const IrNode *fail = batch->checks.items[i].fail;
         b->span = fail->span;
         IrNode *condition = in_round(b, batch->checks.items[i].where, axis, round);
-        IrBlock *outer = b->block;
-        IrBlock *then = b->block = ir_block_new(b, outer);
         IrNode *args[IR_MAX_FAIL_ARGS];
         for (int k = 0; k < fail->nargs; k++) args[k] = in_round(b, rewritten(batch->r, fail->args[k]), axis, round);
-        ir_fail(b, fail->as.message, args, fail->nargs);
-        b->block = outer;
-        ir_if(b, condition, then, ir_block_new(b, outer));
+        fail_if(b, condition, fail, args);
     }
 }
 
+/* An overlaid state's own nodes are copied for nothing, from its initial value. */
+static void batch_body(Batch *batch, const States *states, int axis) {
+    const IrNode *loop = states->facts->loop;
+    const IrNodes *nodes = &loop->as.loop.body->nodes;
+    for (size_t i = 0; i < states->overlaid.count; i++) {
+        int index = states->overlaid.items[i];
+        rewrite_set(batch->r, carried_param(loop, index), rewritten(batch->r, carried_initial(loop, index)));
+    }
+    for (size_t i = 0; i < nodes->count; i++)
+        if (!set_has(&states->follow, nodes->items[i])) batch_node(batch, nodes->items[i]);
+    build_stepped_states(batch->r, states, &batch->rounds, axis);
+    for (size_t i = 0; i < nodes->count; i++)
+        if (set_has(&states->follow, nodes->items[i]) && !set_has(&states->step, nodes->items[i]))
+            batch_node(batch, nodes->items[i]);
+    build_overlaid_states(batch->r, states, &batch->rounds, axis);
+}
+
 static void batch_rounds(Batch *batch, const IrNode *loop) {
+    const States *states = table_get(&batch->nest.states, pointer_key(loop));
     IrBuilder *b = batch->b;
     Shape outer = batch->rounds;
     int axis = batch->nest.rank + batch->nest.depth - ++batch->open;
@@ -242,11 +288,12 @@ static void batch_rounds(Batch *batch, const IrNode *loop) {
     for (int i = 0; i < carried_count(loop); i++)
         if (variable_of(&batch->nest, carried_param(loop, i)) >= 0)
             rewrite_set(batch->r, carried_param(loop, i), current_of(batch, carried_param(loop, i)));
-    batch_block(batch, loop->as.loop.body);
+    batch_body(batch, states, axis);
     if (batch->checks.count) make_checks(batch, axis, dim);
 
     IrNode *last = ir_binary(b, FN_SUB, dim.extent, ir_index(b, 1));
     for (int i = 0; i < carried_count(loop); i++) {
+        if (is_state(states, i)) continue;
         IrNode *value = carried_yield(loop, i);
         bool is_array = variable_of(&batch->nest, value) >= 0;
         value = is_array ? current_of(batch, value) : in_round(b, rewritten(batch->r, value), axis, last);
@@ -256,27 +303,26 @@ static void batch_rounds(Batch *batch, const IrNode *loop) {
     batch->open--;
 }
 
-static void batch_block(Batch *batch, const IrBlock *block) {
-    for (size_t i = 0; i < block->nodes.count; i++) {
-        IrNode *node = block->nodes.items[i];
-        batch->b->span = node->span;
-        if (node->op == IR_LOOP)
-            batch_rounds(batch, node);
-        else if (node->op == IR_IF)
-            batch_if(batch, node);
-        else if (node->op == IR_FAIL)
-            VEC_PUSH(batch->b->ctx, batch->checks, (Check){node, batch->mask});
-        else if (node->op == IR_RESULT)
-            rewrite_copy(batch->r, node);
-        else
-            rewrite_set(batch->r, node, batch_value(batch, node));
-    }
+static void batch_node(Batch *batch, IrNode *node) {
+    batch->b->span = node->span;
+    if (node->op == IR_LOOP)
+        batch_rounds(batch, node);
+    else if (node->op == IR_IF)
+        batch_if(batch, node);
+    else if (node->op == IR_FAIL && batch->nest.depth > 1)
+        check_all_rounds(batch, node);
+    else if (node->op == IR_FAIL)
+        VEC_PUSH(batch->b->ctx, batch->checks, (Check){node, batch->mask});
+    else if (node->op == IR_RESULT)
+        rewrite_copy(batch->r, node);
+    else
+        rewrite_set(batch->r, node, batch_value(batch, node));
 }
 
 void batch_loop(Rewriter *r, IrNode *loop) {
     Context *ctx = r->b->ctx;
     Batch batch = {.r = r, .b = r->b, .mask = ir_bool(r->b, true)};
-    bool is_possible = survey_nest(ctx, loop, &batch.nest);
+    bool is_possible = survey_nest(ctx, loop, true, &batch.nest);
     ENSURE(ctx, is_possible);
     batch.current = NEW_ARRAY(ctx, IrNode *, carried_count(loop));
     for (int i = 0; i < carried_count(loop); i++) batch.current[i] = rewritten(r, carried_initial(loop, i));

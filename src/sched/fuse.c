@@ -125,6 +125,12 @@ static void cut_misfits(Choosing *c) {
     }
 }
 
+/* Whether the node is a part of a transform of which no other is taken, so that the rest need not be kept. */
+static bool is_only_crop(const Graph *g, const IrNode *node) {
+    const IrNode *source = node->op == IR_GATHER ? node->args[0] : NULL;
+    return source && source->op == IR_FFT && plan_of(g, source)->gathers == 1 && node_room(node) < node_room(source);
+}
+
 /* Heavy work that several roots need is done once. They may still end up in one kernel, and then it is never stored. */
 static void cut_shared(Choosing *c) {
     Graph *g = c->g;
@@ -134,7 +140,7 @@ static void cut_shared(Choosing *c) {
         IrNode *node = g->nodes.items[i];
         if (!(ir_op_props(node->op) & OP_PURE)) continue;
         bool is_view = node->op == IR_GATHER || node->op == IR_RESHAPE || node->op == IR_REAL || node->op == IR_IMAG;
-        if (is_shared[node->id] && !is_view) cut_if_heavy(c, node);
+        if (is_shared[node->id] && (!is_view || is_only_crop(g, node))) cut_if_heavy(c, node);
         bool is_root = plan_of(g, node)->is_root;
         const IrNode *reader = is_root ? node : readers[node->id];
         for (int k = 0; reader && k < node->nargs; k++) {

@@ -11,6 +11,7 @@
 enum {
     FEW_ELEMENTS = 16, /* which one thread keeps to itself */
     FEWEST_SHARED_ROUNDS = 32,
+    MEMORY_SHARE = 8,
     LARGE_WINDOW = 16384, /* elements, from which a round is too much for one team */
 };
 
@@ -100,6 +101,22 @@ static bool has_long_transform(Scheduler *s, IrNode *loop) {
     return false;
 }
 
+/* Each line may fit, but not all that a round transforms at once. They would go through scratch memory at every pass,
+ * with one group of threads to a multiprocessor. */
+static bool has_many_lines(Scheduler *s, IrNode *loop) {
+    IrNodes inside = s->target->kind != TARGET_CPU || s->overrides->stage ? nodes_inside(s->ctx, loop) : (IrNodes){0};
+    bool outgrows_chip = false;
+    double bytes = 0; /* of what may have to lie in memory */
+    for (size_t i = 0; i < inside.count; i++) {
+        const IrNode *node = inside.items[i];
+        outgrows_chip |= node->op == IR_FFT && node_room(node) > longest_pass(s, &node->type, false);
+        if (is_collective(node)) bytes += type_bytes(&node->args[0]->type) * rounds_around(node, loop);
+        if (node->op == IR_GATHER && is_pointwise(node->args[0]) && defined_in(node->args[0], loop->as.loop.body))
+            bytes += type_bytes(&node->args[0]->type) * rounds_around(node->args[0], loop);
+    }
+    return outgrows_chip && bytes <= (double)s->target->memory_bytes / MEMORY_SHARE;
+}
+
 /* ---- So does, on a GPU, a long loop of scalar work whose rounds are tied only by the order of their writes ---- */
 
 static bool needs_whole_lines(const IrNode *node) { return is_collective(node) && node->op != IR_REDUCE; }
@@ -134,10 +151,14 @@ static bool visit_inner(Rewriter *r, IrNode *node) {
     return true;
 }
 
+static bool becomes_array_code(Scheduler *s, IrNode *loop) {
+    if (has_many_lines(s, loop)) return can_batch_loop_with_states(s->ctx, loop);
+    return (is_worth_spreading(s, loop) || has_long_transform(s, loop) || is_long_scatter(s, loop)) &&
+           can_batch_loop(s->ctx, loop);
+}
+
 static bool visit_outer(Scheduler *s, Rewriter *r, IrNode *node) {
-    if (is_counted_loop(node) &&
-        (is_worth_spreading(s, node) || has_long_transform(s, node) || is_long_scatter(s, node)) &&
-        can_batch_loop(s->ctx, node)) {
+    if (is_counted_loop(node) && becomes_array_code(s, node)) {
         batch_loop(r, node);
         return true;
     }
