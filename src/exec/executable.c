@@ -90,6 +90,8 @@ void executable_compile(Context *ctx, Executable *e, slf_device *device, const P
                         plan->kernels.items[i]->kernel.max_slices);
     e->graphs = NEW_ARRAY(ctx, ScriptGraph, plan->steered_count);
     for (int i = 0; i < plan->steered_count; i++) e->graphs[i] = (ScriptGraph){.lock = PTHREAD_MUTEX_INITIALIZER};
+    e->replays = NEW_ARRAY(ctx, Replay, plan->steps.count);
+    for (size_t i = 0; i < plan->steps.count; i++) e->replays[i] = (Replay){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 DeviceMemory executable_constant(const Executable *e, const void *data) {
@@ -126,6 +128,7 @@ void executable_upload(Context *ctx, Executable *e) {
 
 void executable_free(Executable *e) {
     for (int i = 0; e->graphs && i < e->plan->steered_count; i++) script_graph_free(e->device, &e->graphs[i]);
+    for (size_t i = 0; e->replays && i < e->plan->steps.count; i++) replay_free(e->device, &e->replays[i]);
     for (size_t i = 0; i < e->uploads.count; i++) device_free(e->device, e->uploads.items[i].memory);
     modules_free(&e->modules, e->device);
     if (e->packed) packed_kernels_free(e->packed);

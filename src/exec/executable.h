@@ -6,7 +6,7 @@
 #include "emit/codegen.h"
 #include "exec/call.h"
 #include "exec/modules.h"
-#include "runtime/script.h"
+#include "runtime/replay.h"
 #include "sched/plan.h"
 
 typedef struct {
@@ -33,6 +33,7 @@ typedef struct {
     KernelUsage *usages;
     ScratchNeed scratch;
     ScriptGraph *graphs; /* for each outermost steered step */
+    Replay *replays;     /* for each of the plan's own steps, of the straight run that starts there */
     VEC(Upload) uploads; /* static values and tables */
     size_t upload_bytes;
     PackedKernels *packed;

@@ -166,9 +166,34 @@ static bool run_step(Run *run, const Step *step) {
     return true;
 }
 
+/* The scalars that the steps from `first` on download, one each, which can share a wait with the status. */
+static Fetches scalars_to_fetch(Run *run, const Steps *steps, size_t first) {
+    Fetches fetches = {0};
+    for (size_t i = first; i < steps->count && fetches.count + 1 < MAX_FETCHES && !run->paging; i++) {
+        const Step *step = &steps->items[i];
+        if (step->kind != STEP_DOWNLOAD || !ir_is_scalar(step->node)) break;
+        DeviceMemory from = memory_of(run, step->from);
+        fetches.items[fetches.count++] =
+            (Fetch){host_slot(run, step->node)->elements, from, capacity_bytes(step->node)};
+    }
+    return fetches;
+}
+
+/* Carries out one step or more, and returns how many; 0 if the call must start again. */
+static size_t run_next_steps(Run *run, const Steps *steps, size_t first) {
+    size_t queued = steps == &run->plan->steps ? queue_straight_run(run, first) : 0;
+    if (queued) return queued;
+    Fetches scalars = scalars_to_fetch(run, steps, first);
+    if (!scalars.count) return run_step(run, &steps->items[first]);
+    call_check_interrupt(run->call);
+    return watch_settle_with(run->call, scalars, run->restart) ? scalars.count : 0;
+}
+
 bool run_steps(Run *run, const Steps *steps) {
-    for (size_t i = 0; i < steps->count; i++)
-        if (!run_step(run, &steps->items[i])) return false;
+    for (size_t i = 0, done = 0; i < steps->count; i += done) {
+        done = run_next_steps(run, steps, i);
+        if (!done) return false;
+    }
     return true;
 }
 

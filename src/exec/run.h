@@ -76,6 +76,8 @@ bool run_kernel(Run *run, const Step *step);
 
 /* ---- run_overlap.c ---- */
 
+/* Whether the kernel has large arrays that are still to be moved. */
+bool may_overlap(Run *run, const Step *step);
 /* Runs the kernel in chunks, beside the transfers of its arrays, if that gains. *finished is then as run_kernel's. */
 bool try_to_overlap(Run *run, const Step *step, bool *finished);
 
@@ -93,5 +95,8 @@ slf_array paged_array(Run *run, int buffer, slf_array layout);
 
 /* Has the device carry out a steered step. Returns false if the call must start again. */
 bool run_steered(Run *run, const Step *step);
+/* Queues the kernels and copies that follow each other from this one of the plan's own steps, if they are enough to
+ * gain from going together. Returns how many steps that was, or 0. */
+size_t queue_straight_run(Run *run, size_t first);
 
 #endif

@@ -158,6 +158,8 @@ static void give_home(Run *run, Front *front) {
     front->home = &yield->array;
 }
 
+bool may_overlap(Run *run, const Step *step) { return arrays_to_move(run, step).count > 0; }
+
 bool try_to_overlap(Run *run, const Step *step, bool *finished) {
     const Target *target = device_target(run->call->device);
     if (target->kind == TARGET_CPU || (!target->is_gpu && !run->executable->overrides.chunk)) return false;

@@ -1,9 +1,12 @@
-/* Writes a steered step down as a script, with this call's memory and values filled in. */
+/* Writes a steered step, or a straight run of steps, down as a script, with this call's memory and values filled in. */
 #include "exec/run.h"
+
+enum { SHORTEST_RUN = 2, LONGEST_RUN = 64 };
 
 typedef struct {
     Run *run;
     const Step *step;
+    size_t count; /* of the steps in a straight run */
     Context *ctx; /* of the script alone */
     Text key;
 } Writer;
@@ -118,4 +121,39 @@ bool run_steered(Run *run, const Step *step) {
     call_check(call, context_try(&call->script, call->diag, write_and_run, &(Writer){.run = run, .step = step}));
     context_release(&call->script);
     return true;
+}
+
+/* ---- Straight runs ---- */
+
+static void write_and_replay(Context *ctx, void *data) {
+    Writer *w = data;
+    Call *call = w->run->call;
+    w->ctx = w->key.ctx = ctx;
+    Script script = {.commands = write_steps(w, &(Steps){(Step *)w->step, w->count, w->count})};
+    for (const Command *command = script.commands.items; command < script.commands.items + w->count; command++) {
+        if (command->kind != COMMAND_LAUNCH) continue;
+        DeviceMemory watchers[] = {command->as.launch.status, command->as.launch.alarm};
+        note(w, (const void *)watchers, sizeof watchers);
+    }
+    script.key = w->key.bytes;
+    script.key_bytes = w->key.length;
+    Replay *replay = &w->run->executable->replays[w->step - w->run->plan->steps.items];
+    call_check(call, replay_run(call->device, call->options.stream, &script, replay, call->diag));
+}
+
+/* An asynchronous call's stream may be one that the caller is capturing, which cannot take a graph. */
+size_t queue_straight_run(Run *run, size_t first) {
+    Call *call = run->call;
+    const Steps *steps = &run->plan->steps;
+    if (!device_target(call->device)->has_graphs || run->paging || call->options.asynchronous || watch_is_crowded(call))
+        return 0;
+    size_t count = 0;
+    for (const Step *step = steps->items + first; first + count < steps->count && count < LONGEST_RUN; step++, count++)
+        if (step->kind != STEP_COPY && (step->kind != STEP_KERNEL || may_overlap(run, step))) break;
+    if (count < SHORTEST_RUN) return 0;
+    call_check_interrupt(call);
+    Writer writer = {.run = run, .step = steps->items + first, .count = count};
+    call_check(call, context_try(&call->script, call->diag, write_and_replay, &writer));
+    context_release(&call->script);
+    return count;
 }

@@ -95,10 +95,13 @@ static bool accept_status(Call *call, const KernelStatus *status, Restart *resta
     return accept_outcome(call, watched->kernel, watched->launch.launch, &outcome, restart);
 }
 
-bool watch_settle(Call *call, Restart *restart) {
-    if (!watch_is_open(call)) return true;
-    KernelStatus status;
-    call_check(call, device_download(call->device, call->options.stream, &status, call->watch.status, sizeof status,
-                                     call->diag));
+bool watch_settle_with(Call *call, Fetches others, Restart *restart) {
+    KernelStatus status = {.ticket = KERNEL_NO_FAILURE};
+    if (watch_is_open(call)) others.items[others.count++] = (Fetch){&status, call->watch.status, sizeof status};
+    call_check(call, device_fetch(call->device, call->options.stream, &others, call->diag));
     return accept_status(call, &status, restart);
+}
+
+bool watch_settle(Call *call, Restart *restart) {
+    return !watch_is_open(call) || watch_settle_with(call, (Fetches){0}, restart);
 }

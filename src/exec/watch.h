@@ -3,7 +3,7 @@
 #ifndef SLF_EXEC_WATCH_H
 #define SLF_EXEC_WATCH_H
 
-#include "runtime/device.h"
+#include "runtime/fetch.h"
 #include "sched/plan.h"
 
 typedef struct Call Call;
@@ -31,6 +31,8 @@ bool watch_is_crowded(const Call *call);
 /* These raise a failure, or return false if it only means that the call must start again. watch_settle first waits for
  * the call's stream, if the watch is open. */
 bool watch_settle(Call *call, Restart *restart);
+/* The same, and reads other values in the same wait. They must leave room for one more. */
+bool watch_settle_with(Call *call, Fetches others, Restart *restart);
 bool accept_outcome(Call *call, const PlanKernel *kernel, const KernelLaunch *launch, const LaunchOutcome *outcome,
                     Restart *restart);
 

@@ -6,6 +6,7 @@
 enum {
     LEAST_CONVEYED_BYTES = 1 << 20, /* a driver's own staging does as well for less */
     MOST_RELAYED_BYTES = 16 << 20,
+    BYTES_FOR_A_COPY = 64 << 10, /* that are moved in the time that it takes to start one */
 };
 
 typedef struct {
@@ -70,6 +71,28 @@ static slf_status mirror(const Transfer *t, const slf_array *mirrored, const slf
 
 static bool on_device(const slf_array *array) { return !array_on_host(array) && !array_in_file(array); }
 
+/* Whether a few dense parts lie far apart on a device, as the columns of a list that fills little of its room do. */
+static bool is_in_far_parts(const slf_array *array) {
+    slf_array part = *array;
+    int last = array->ndims - 1;
+    part.dims[last] = 1;
+    return on_device(array) && array->dims[last] > 1 && array_is_dense(&part) &&
+           array->strides[last] >= (int64_t)array_dense_bytes(&part) + BYTES_FOR_A_COPY;
+}
+
+/* `to` is dense, and on the host or on the device of `from`, whose memory must be one that can be offset. */
+static slf_status gather_parts(const Transfer *t, const slf_array *to, const slf_array *from) {
+    int last = from->ndims - 1;
+    size_t bytes = array_dense_bytes(to) / (size_t)to->dims[last];
+    slf_status status = SLF_OK;
+    for (int64_t k = 0; k < from->dims[last] && status == SLF_OK; k++) {
+        char *target = (char *)to->data + (size_t)k * bytes, *source = (char *)from->data + k * from->strides[last];
+        status = on_device(to) ? device_copy(from->device, t->stream, target, source, bytes, t->diag)
+                               : device_download(from->device, t->stream, target, source, bytes, t->diag);
+    }
+    return status == SLF_OK ? device_finish(from->device, t->stream, t->diag) : status;
+}
+
 static slf_status between_devices(const Transfer *t, const slf_array *to, const slf_array *from) {
     if (to->device != from->device || !array_is_dense(to) || !array_is_dense(from)) return mirror(t, from, to, from);
     slf_status status = device_copy(to->device, t->stream, to->data, from->data, array_dense_bytes(to), t->diag);
@@ -77,6 +100,9 @@ static slf_status between_devices(const Transfer *t, const slf_array *to, const 
 }
 
 static slf_status transfer(const Transfer *t, const slf_array *to, const slf_array *from) {
+    if (is_in_far_parts(from) && device_target(from->device)->kind == TARGET_CUDA && array_is_dense(to) &&
+        (array_on_host(to) || to->device == from->device))
+        return gather_parts(t, to, from);
     if (on_device(to) && on_device(from)) return between_devices(t, to, from);
     bool fills = !array_in_file(to) && array_is_dense(to) && !on_device(from);
     bool drains = !array_in_file(from) && array_is_dense(from) && !on_device(to);

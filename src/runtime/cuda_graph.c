@@ -199,7 +199,9 @@ static slf_status build_graph(slf_device *device, const Script *script, void **h
     Builder b = {.device = device, .script = script, .diag = diag};
     if (!enter(device)) return cuda_check(CUDA_ERROR_INVALID_CONTEXT, "build a graph", diag);
     Chain chain = {0};
-    load_decider(&b);
+    for (size_t i = 0; i < script->commands.count; i++)
+        if (script->commands.items[i].kind == COMMAND_IF || script->commands.items[i].kind == COMMAND_LOOP)
+            load_decider(&b);
     if (is_well(&b)) note(&b, cu.cuStreamCreate(&b.capturing, CU_STREAM_NON_BLOCKING));
     if (is_well(&b)) note(&b, cu.cuGraphCreate(&chain.graph, 0));
     add_commands(&b, &chain, &script->commands);

@@ -1,6 +1,7 @@
 /* Splits a kernel's slices into launches, provides their scratch, and finds out why a slice failed. */
 #include "base/integer.h"
 #include "runtime/backend.h"
+#include "runtime/fetch.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -82,7 +83,7 @@ slf_status grid_run(slf_device *device, const SliceRange *range, KernelStatus *f
     if (status == SLF_OK) status = enqueue_range(device, range, memory, diag);
     /* The block may go to another stream once it is freed, so its work must be over. */
     if (status == SLF_OK)
-        status = device_download(device, range->stream, found, memory, sizeof *found, diag);
+        status = device_fetch(device, range->stream, &(Fetches){{{found, memory, sizeof *found}}, 1}, diag);
     else
         device_finish(device, range->stream, NULL);
     device_free(device, memory);
