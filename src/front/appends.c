@@ -6,6 +6,7 @@
 
 /* Pieces of varying length share this many elements, or have at least this length each. */
 enum { SHARED_ROOM = 1 << 22, LEAST_LENGTH = 16 };
+enum { LEAST_SEARCHED_ROOM = 32, STEPS_AT_A_TIME = 6 };
 enum { PIECES, LENGTHS, PART_COUNT };
 
 typedef struct {
@@ -186,11 +187,36 @@ bool appends_close_round(Compiler *c, Appends *appends, Carried *carried, IrNode
 
 /* ---- Joining the pieces ---- */
 
+/* Each element looks its round up among the running totals of the lengths, so the work goes by the elements that there
+ * are, not by the room. The number of steps changes seldom with the count, which would mean compiling again. */
+static IrNode *searched_positions(Compiler *c, IrNode *lengths, Dim room) {
+    IrBuilder *b = c->b;
+    IrNode *zero = ir_index(b, 0);
+    lengths = ir_binary(b, FN_MAX, ir_cast(b, T_INDEX, as_vector(c, lengths, 0)), zero);
+    lengths = ir_binary(b, FN_MIN, lengths, room.extent);
+    Dim rounds = ir_axis(b, &lengths->type.shape, 0);
+    IrNode *ends = ir_scan(b, FN_ADD, lengths, 0), *last = ir_binary(b, FN_SUB, rounds.extent, ir_index(b, 1));
+    IrNode *total = ir_binary(b, FN_MAX, reduce_all(c, FN_ADD, lengths), zero);
+    total = ir_binary(b, FN_MIN, total, ir_binary(b, FN_MUL, rounds.extent, room.extent));
+    IrNode *number = ir_iota(b, 0, ir_dim(b, total)), *round = zero, *start = zero;
+    int64_t reach = 1;
+    while (reach < rounds.capacity) reach <<= STEPS_AT_A_TIME;
+    for (int64_t step = reach / 2; step; step /= 2) {
+        IrNode *before = ir_binary(b, FN_MIN, ir_binary(b, FN_ADD, round, ir_index(b, step - 1)), last);
+        IrNode *end = ir_gather(b, ends, &before, 1, &before->type.shape), *is_past = ir_binary(b, FN_LE, end, number);
+        round = ir_select(b, is_past, ir_binary(b, FN_ADD, before, ir_index(b, 1)), round);
+        start = ir_select(b, is_past, end, start);
+    }
+    return ir_binary(b, FN_ADD, ir_binary(b, FN_MUL, round, room.extent), ir_binary(b, FN_SUB, number, start));
+}
+
 /* Where the elements of the pieces lie along the axis, as round * room + place. */
 static IrNode *used_positions(Compiler *c, const Appends *appends, const Append *append, const Value *stock) {
     Dim room = ir_axis(c->b, &append->piece, append->axis);
     if (append->is_dense)
         return ir_iota(c->b, append->axis, ir_dim(c->b, ir_binary(c->b, FN_MUL, room.extent, appends->count)));
+    if (room.capacity >= LEAST_SEARCHED_ROOM && appends->count->range.lo > 1)
+        return as_vector(c, searched_positions(c, stock->items[LENGTHS]->node, room), append->axis);
     IrNode *places = ir_cast(c->b, T_F64, ir_iota(c->b, 0, room));
     return as_vector(c, mask_positions(c, ir_binary(c->b, FN_LT, places, stock->items[LENGTHS]->node)), append->axis);
 }

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { LONG_LIST = 1 << 16 };
+
 /* For each axis, the one index that a slice takes; NULL where it takes them all. */
 typedef struct {
     IrNode *at[IR_MAX_RANK];
@@ -175,10 +177,51 @@ static void store_slice(Slicer *s, IrNode *node, IrNode *like, const Position *p
     draft_store(s->d, (DraftOutput){like, NULL}, &like->type.shape, value, NULL, indices, &slice);
 }
 
+/* Whether the members are long lists of one length, computed element by element. Most of their room is often unused. */
+static bool is_long_list(const Graph *g, const Unit *unit) {
+    bool is_list = !shape_is_static(&unit->slices) && shape_room(&unit->slices) >= LONG_LIST;
+    for (size_t i = 0; i < unit->members.count && is_list; i++) {
+        Shape shape = shape_squeezed(&unit->members.items[i]->type.shape);
+        is_list = !plan_of(g, unit->members.items[i])->whole_axes && shape_equal(&shape, &unit->slices);
+    }
+    return is_list;
+}
+
+/* The slices beyond the extents do nothing. */
+static void store_list(Slicer *s, const Unit *unit, IrNode *const *indices) {
+    IrBuilder *b = s->b;
+    IrNode *exists = ir_bool(b, true);
+    for (int axis = 0; axis < unit->slices.rank; axis++) {
+        IrNode *extent = rewritten_dim(&s->d->r, unit->slices.dims[axis]).extent;
+        exists = ir_binary(b, FN_AND, exists, ir_binary(b, FN_LT, indices[axis], extent));
+    }
+    IrBlock *outer = b->block, *otherwise = ir_block_new(b, outer), *then = ir_block_new(b, outer);
+    for (size_t i = 0; i < unit->members.count; i++) {
+        IrNode *node = unit->members.items[i];
+        b->block = then;
+        VEC_PUSH(b->ctx, then->yields, take(s, node, position_in(&node->type.shape, 0, indices)));
+        b->block = otherwise;
+        VEC_PUSH(b->ctx, otherwise->yields, ir_zeros(b, &then->yields.items[i]->type));
+    }
+    b->block = outer;
+    IrNode *branch = ir_if(b, exists, then, otherwise);
+    for (size_t i = 0; i < unit->members.count; i++) {
+        IrNode *node = unit->members.items[i], *places[IR_MAX_RANK];
+        Position position = position_in(&node->type.shape, 0, indices);
+        if (!plan_of(s->d->g, node)->is_stored) continue;
+        b->span = node->span;
+        slice_indices(s, &(Shape){0}, &position, places);
+        IrNode *value = ir_result(b, branch, (int)i);
+        draft_store(s->d, (DraftOutput){node, NULL}, &node->type.shape, value, exists, places, &(Shape){0});
+    }
+}
+
 Draft *draft_arrays(Graph *g, const Unit *unit) {
     IrNode *indices[IR_MAX_RANK];
     Slicer s = open_slicer(g, unit, KERNEL_ARRAYS, unit->members.items[0]->span, &unit->slices, indices);
-    for (size_t i = 0; i < unit->members.count; i++) {
+    bool is_list = is_long_list(g, unit);
+    if (is_list) store_list(&s, unit, indices);
+    for (size_t i = 0; i < unit->members.count && !is_list; i++) {
         IrNode *node = unit->members.items[i];
         Position position = position_in(&node->type.shape, plan_of(g, node)->whole_axes, indices);
         if (plan_of(g, node)->is_stored) store_slice(&s, node, node, &position);
