@@ -75,7 +75,7 @@ def _phi_functions(z: Array) -> list[Array]:
 
 
 def etdrk4_weights(n: int, period: float, h: float) -> list[Array]:
-    """For half a spectrum: the two decays, the four weights times the derivative, and each bin's share of the energy."""
+    """For half a spectrum: two decays, four weights times the derivative, and each bin's share of the energy."""
     k = np.arange(n // 2 + 1)
     wave = 2 * np.pi / period * k
     linear, derivative = h * (wave**2 - wave**4), -0.5j * wave * (k < n / 3)

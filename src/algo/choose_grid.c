@@ -14,6 +14,7 @@ enum {
 
 static int default_threads(const SliceFacts *facts, const Target *target) {
     int warp = target->warp_width > 1 ? target->warp_width : USUAL_WARP, threads = FEWEST_THREADS;
+    if (facts->slices == 1) threads = warp; /* there is nothing else for the rest of it to do */
     while (threads < MOST_THREADS && 2 * threads <= target->max_group_threads &&
            facts->matrix_bytes > (int64_t)threads * (threads < warp ? HELD_IN_A_WARP : HELD_IN_A_GROUP))
         threads *= 2;

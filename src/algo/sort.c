@@ -1,5 +1,5 @@
 /* A stable merge sort of lines. Runs double in length each round, moving between the two halves of a buffer. */
-#include "algo/algo.h"
+#include "algo/sort.h"
 
 typedef struct {
     KBuilder *b;
@@ -132,6 +132,7 @@ enum { FEWEST_THREADS_FOR_RANKS = 32, COUNTED_VECTORS = 24 };
 
 KArray *build_sort(Algo *a, Lines lines, KNode *extent, Source source) {
     if (lines.length <= COUNTED_VECTORS * (int64_t)a->team->lanes) return sort_by_counting(a, lines, extent, source);
+    if (suits_sorting_in_runs(a->team, lines, source.elem)) return sort_in_runs(a, lines, extent, source);
     KBuilder *b = a->b;
     int64_t room = lines_room(lines);
     ElemType position_type = lines.length <= INT32_MAX ? T_I32 : T_INDEX;

@@ -4,6 +4,8 @@
 #include "builtins/numeric.h"
 #include "ir/arith_parts.h"
 
+#include <math.h>
+
 /* A run-time extent may leave it empty instead, as find(x, 1) can be. */
 static bool is_at_most_scalar(const Value *x) { return shape_room(&x->node->type.shape) == 1; }
 
@@ -96,7 +98,9 @@ static const IrNode *imaginary_source(const IrNode *x, bool *is_negated) {
 static IrNode *product_terms(IrBuilder *b, IrNode *x, IrNode *y, Dim inner) {
     enum { SHORTEST_FUSED = 8 };
     IrNode *plain = arith_multiply(b, x, y);
-    if (inner.capacity < SHORTEST_FUSED || (!plain->type.is_complex && plain->range.whole)) return plain;
+    bool is_bounded = isfinite(plain->range.lo) || isfinite(plain->range.hi);
+    if (!plain->type.is_complex && (plain->range.whole || (inner.capacity < SHORTEST_FUSED && is_bounded)))
+        return plain;
     Parts p = parts_of(b, x);
     Parts q = parts_of(b, y);
     IrNode *re = fused_cross(b, p.re, q.re, p.im ? ir_unary(b, FN_NEG, p.im) : NULL, q.im);

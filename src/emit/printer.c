@@ -3,6 +3,7 @@
 #include "emit/expression.h"
 #include "emit/interrupts.h"
 #include "emit/pieces.h"
+#include "kir/unroll.h"
 
 void print_line(Printer *p, const char *format, ...) {
     va_list args;
@@ -73,8 +74,18 @@ void print_loop_head(Printer *p, const KNode *loop) {
                counter);
 }
 
+/* A compiler only writes out a loop whose count is a constant. */
+static void print_unrolled_head(Printer *p, const KNode *loop) {
+    const KNode *count = loop->args[0];
+    uint32_t counter = loop->as.loop.counter->id;
+    print_line(p, "#pragma unroll");
+    print_line(p, "for (%s v%u = 0; v%u < %d; v%u++) {", scalar_type(count), counter, counter, (int)count->hi, counter);
+    if (!kir_is_const(count)) print_line(p, "    if (v%u >= %s) break;", counter, operand(p, count));
+}
+
 static void print_loop(Printer *p, const KNode *node) {
-    print_loop_head(p, node);
+    bool is_one_thread = p->target->kind == TARGET_CUDA && p->team->width == 1;
+    (is_one_thread && is_better_written_out(node) ? print_unrolled_head : print_loop_head)(p, node);
     if (target_heeds_interrupts(p->target) && loop_heeds_interrupts(node))
         print_line(p, "    if (__builtin_expect(*interrupt, 0)) return;");
     print_nested(p, node->as.loop.body);

@@ -33,8 +33,33 @@ static Parts shifted_sqrt(IrBuilder *b, double offset, ScalarFn fn, Parts z) {
     return complex_sqrt(b, (Parts){re, fn == FN_SUB ? ir_unary(b, FN_NEG, z.im) : z.im});
 }
 
+/* A part of z, scaled so that its square is a normal number. Beside an infinite part, a finite one counts for nothing.
+ */
+static IrNode *scaled_part(IrBuilder *b, IrNode *part, IrNode *size) {
+    ElemType elem = part->type.elem;
+    double limit = elem == T_F32 ? 0x1p50 : 0x1p500, scale = elem == T_F32 ? 0x1p100 : 0x1p600;
+    IrNode *factor =
+        ir_select(b, arith_with(b, FN_LT, size, 1 / limit), ir_number(b, elem, scale), ir_number(b, elem, 1));
+    factor = arith_replace(b, arith_from(b, FN_LT, limit, size), 1 / scale, factor);
+    factor = arith_replace(b, arith_with(b, FN_EQ, size, INFINITY), 0, factor);
+    IrNode *is_infinite = arith_with(b, FN_EQ, ir_unary(b, FN_ABS, part), INFINITY);
+    return ir_select(b, is_infinite, arith_from(b, FN_COPYSIGN, 1, part), ir_binary(b, FN_MUL, part, factor));
+}
+
+/* exp(1i * angle(z)) is z / abs(z), which is nearer the truth and takes a fraction of the time. */
+static Parts direction(IrBuilder *b, Parts z) {
+    IrNode *size = ir_binary(b, FN_MAX, ir_unary(b, FN_ABS, z.re), ir_unary(b, FN_ABS, z.im));
+    IrNode *re = scaled_part(b, z.re, size), *im = scaled_part(b, z.im, size);
+    IrNode *is_zero = ir_binary(b, FN_AND, arith_with(b, FN_EQ, z.re, 0), arith_with(b, FN_EQ, z.im, 0));
+    re = ir_select(b, is_zero, arith_from(b, FN_COPYSIGN, 1, z.re), re);
+    IrNode *length = ir_unary(b, FN_SQRT, parts_cross(b, FN_ADD, re, re, im, im));
+    return (Parts){ir_binary(b, FN_DIV, re, length), ir_binary(b, FN_DIV, im, length)};
+}
+
 static IrNode *complex_exp(IrBuilder *b, IrNode *x) {
     Parts z = parts_of(b, x);
+    if (!z.re && z.im->op == IR_MAP && z.im->as.fn == FN_ATAN2 && z.im->args[0]->op != IR_CONST)
+        return join(b, direction(b, (Parts){z.im->args[1], z.im->args[0]}));
     IrNode *magnitude = z.re ? ir_unary(b, FN_EXP, z.re) : NULL;
     return z.im ? parts_from_polar(b, magnitude, z.im) : magnitude;
 }

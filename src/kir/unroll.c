@@ -2,6 +2,7 @@
 #include "kir/unroll.h"
 
 enum { MOST_SIZE = 1 << 20, MOST_LOCAL_ELEMENTS = 64, LIBRARY_CALL_SIZE = 30, DIVISION_SIZE = 10 };
+enum { MOST_SHORT_ROUNDS = 16, MOST_WRITTEN_OUT = 12000 };
 
 static int64_t block_size(const KBlock *block);
 
@@ -29,6 +30,34 @@ int64_t unrolled_size(const KBlock *block) {
     int64_t size = block_size(block);
     return size < MOST_SIZE ? size : KIR_UNBOUNDED;
 }
+
+/* ---- Loops that are left for a GPU's compiler to write out ---- */
+
+static bool is_short(const KNode *loop) { return loop->op == K_FOR && loop->args[0]->hi <= MOST_SHORT_ROUNDS; }
+
+typedef struct {
+    const KNode *loop;
+    double size;
+    bool indexes_registers;
+} Tally;
+
+static void tally_node(KNode *node, void *data) {
+    Tally *tally = data;
+    double copies = 1;
+    for (const KNode *around = node; around != tally->loop; around = around->block->owner)
+        if (is_short(around->block->owner)) copies *= (double)around->block->owner->args[0]->hi;
+    tally->size += copies;
+    tally->indexes_registers |= kir_is_access(node) && node->as.array->space == SPACE_PRIVATE &&
+                                node->as.array->length <= MOST_LOCAL_ELEMENTS && !kir_is_const(node->args[0]);
+}
+
+bool is_better_written_out(const KNode *loop) {
+    Tally tally = {.loop = loop};
+    if (is_short(loop)) kir_walk_block(loop->as.loop.body, tally_node, &tally);
+    return tally.indexes_registers && tally.size <= MOST_WRITTEN_OUT;
+}
+
+/* ---- The copy ---- */
 
 Unroller unroller_new(Context *ctx, const KFunc *func) {
     Unroller u = {.b = kb_new_lowered(ctx, func)};

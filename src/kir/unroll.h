@@ -18,6 +18,8 @@ struct Unroller {
 
 /* About how many instructions the copy has; KIR_UNBOUNDED if a loop's count is not a constant, or it may end early. */
 int64_t unrolled_size(const KBlock *block);
+/* Of a lowered FOR: whether it is short, and keeps a small private array out of registers as long as it is a loop. */
+bool is_better_written_out(const KNode *loop);
 /* Starts the copy, with the arguments of `func`. */
 Unroller unroller_new(Context *ctx, const KFunc *func);
 KNode *unrolled(const Unroller *u, KNode *node);

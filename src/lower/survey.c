@@ -12,6 +12,7 @@ enum {
     MOST_COST_TO_REPEAT = 6, /* for an element that is read over and over */
     MOST_COST_TO_SHARE = 24, /* for one that is read from a few places */
     MOST_COST = 1 << 20,
+    MOST_BYTES_FOR_A_FUNCTION = 48 << 10, /* that are kept to save one library call for each element */
     MANY_ELEMENTS = 256,
     MOST_SEARCH_DEPTH = 6,
     MOST_DEPTH = 96, /* of a chain of lazy nodes, which bounds the recursion over them */
@@ -185,7 +186,8 @@ static bool is_cheaper_stored(const Survey *s, const IrNode *node, const NodeInf
     /* A local with some elements replaced from arguments takes that local's place, so storing it costs no room. */
     bool replaces = node->op == IR_UPDATE || (node->op == IR_MAP && node->as.fn == FN_SELECT);
     replaces &= info->reads_arguments && info->reads_locals;
-    return info->many_readers && (replaces || info->cost > MOST_COST_TO_SHARE);
+    bool is_dear = info->cost >= COST_LIBM && type_bytes(&node->type) <= MOST_BYTES_FOR_A_FUNCTION;
+    return info->many_readers && (replaces || is_dear || info->cost > MOST_COST_TO_SHARE);
 }
 
 /* One element of a long array is computed again, rather than the array kept for it. */

@@ -3,7 +3,7 @@ function B = back_substitute(U, B)
 rows = (1:size(B, 1))';
 for step = size(B, 1):-1:1
     k = unrolled(step, U);
-    x = pick(B, k, ':') ./ pick(U, k, k);
+    x = over_pivot(pick(B, k, ':'), pick(U, k, k));
     B = where(rows > k, B, where(rows == k, x, B - pick(U, rows, k) .* x));
 end
 end

@@ -22,7 +22,7 @@ for step = 1:min(size(A, 1), size(A, 2))
 
     pivot_row = row_of(A, best, A);
     pivot = pick(pivot_row, 1, k);
-    factors = where(rows == best, pick(column, k), column) ./ where(pivot == 0, 1, pivot);
+    factors = over_pivot(where(rows == best, pick(column, k), column), where(pivot == 0, 1, pivot));
     rest = where(rows == best, pick(A, k, ':'), A);
     rest = where(columns < k, rest, where(columns == k, factors, rest - factors .* pivot_row));
     A = where(rows < k, A, where(rows == k, pivot_row, rest));

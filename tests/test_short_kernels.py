@@ -1,0 +1,130 @@
+"""What keeps the calls of programs with little work for each slice short: sorts, directions, pivots, graphs, lists."""
+
+import numpy as np
+import pytest
+
+from harness import Error, Tolerance, assert_same, load, open_device, run
+from resident import to_device
+
+GPU = "opencl,local=220K"  # planned for, with no compiler to wait for
+
+# ---- Sorts ----
+
+SORTS = """
+function [a, b] = f(x, counts)
+a = zeros(size(x)); b = a;
+for k = 1:size(x, 2)
+    [~, a(:, k)] = sort(x(:, k));
+    [~, order] = sort(single(x(1:counts(k), k)), 'descend');
+    b(1:counts(k), k) = order;
+end
+end
+"""
+
+
+@pytest.mark.parametrize("length", [11, 150, 256])
+def test_a_team_sorts_short_lines_stably(length, device):
+    if device == "cpu" or (device == "opencl" and length != 150):
+        pytest.skip("this is a GPU's sort, and PoCL is slow to compile")
+    random = np.random.default_rng(1)
+    x = random.choice([np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 5e-324, -1.5, 1.5, *random.random(20)], (length, 9))
+    counts = np.array([[0, 1, 2, length, length - 1, length // 2, 10, 7, 3]], float)
+    got = run(SORTS, x, counts, device=device, schedule="team=64")
+    assert_same(got[0], np.argsort(x, axis=0, kind="stable") + 1.0)
+    assert_same(got[1], run(SORTS, x, counts)[1])
+
+
+def test_such_a_sort_has_no_loop():
+    source = "function y = f(x)\ny = median(x);"
+    assert "for" not in load(source, "cpu").explain(np.ones((150, 99)), listing="kernel-ir", target=GPU).split()
+
+
+# ---- exp(1i * angle(z)) ----
+
+
+@pytest.mark.parametrize("dtype", [np.complex128, np.complex64])
+def test_the_direction_of_any_number(dtype):
+    limits = np.finfo(dtype)
+    sizes = [0, limits.smallest_subnormal, 3 * limits.tiny, 1e-17, 0.3, 1, 7e16, limits.max, np.inf, np.nan]
+    parts = np.array([sign * size for size in sizes for sign in (1.0, -1.0)], limits.dtype)
+    z = np.empty((parts.size, parts.size), dtype)
+    z.real, z.imag = parts[:, None], parts
+    (got,) = run("function y = f(z)\ny = exp(1i * angle(z));", z, device="cpu")
+    want = np.exp(1j * np.angle(z.astype(complex))).astype(dtype)
+    assert_same(got, want, Tolerance(relative=4 * limits.eps))
+
+
+def test_a_direction_takes_no_angle():
+    listing = load("function y = f(z)\np = angle(2 * z); y = abs(z) .* exp(1j * p);").explain(
+        np.full((4, 4), 1j), listing="ir"
+    )
+    assert "atan2" not in listing
+
+
+# ---- Small matrices ----
+
+
+def test_a_complex_pivot_is_inverted_once_and_a_zero_one_still_gives_infinities():
+    source = "function X = f(A, B)\nX = A \\ B;"
+    (x,) = run(source, np.array([[2j, 0], [0, 0]]), np.full((2, 3), 1 + 1j))
+    assert np.isinf(x[1]).all()
+    listing = load(source).explain(np.full((3, 3), 1j), np.full((3, 7), 1j), listing="ir")
+    assert not [line for line in listing.splitlines() if "= div" in line and "7" in line.rpartition(":")[2]]
+
+
+def test_loops_over_a_small_ragged_matrix_are_written_out():
+    source = """
+    function y = f(A)
+    y = zeros(3, size(A, 3));
+    for k = 1:size(A, 3)
+        rows = find(A(:, 1, k) > 0);
+        y(rows, k) = A(rows, rows, k) \\ A(rows, 3, k);
+    end
+    """
+    text = load(source, "cpu").explain(np.ones((3, 3, 500)), listing="source", target="sm_90")
+    assert "#pragma unroll" in text
+
+
+# ---- Calls ----
+
+STAGES = """
+function [y, total] = f(x, gain)
+if any(x(:) > 100), error('too large'); end
+y = (x - mean(x(:))) * gain;
+total = sum(y(:) .^ 2);
+end
+"""
+
+
+@pytest.fixture
+def cuda():
+    return open_device("cuda")
+
+
+def test_calls_that_repeat_see_new_data_values_addresses_and_failures(cuda):
+    """From the ninth alike, a call's kernels go as one graph."""
+    random, program = np.random.default_rng(1), load(STAGES, "cuda")
+    refill = load("function y = f(x)\ny = x + 0;", "cuda")
+    places = [to_device(cuda, np.zeros((300, 400), order="F")) for _ in range(2)]
+    for round_ in range(70):
+        x, gain = random.standard_normal((300, 400)), 2.0 + (round_ >= 40)
+        x[5, 5] += 1000 * (round_ in (30, 66))
+        place = places[round_ % 2]
+        refill.call_values([cuda.library.wrap(x)], [place])
+        args = [place, cuda.library.wrap(gain)]
+        if x.max() > 100:
+            with pytest.raises(Error, match="too large"):
+                program.call_values(args, [None, None], keep_on_device=True)
+            continue
+        y, total = (value.to_python() for value in program.call_values(args, [None, None], keep_on_device=True))
+        assert_same(y, (x - x.mean()) * gain)
+        assert_same(total, (y**2).sum())
+
+
+@pytest.mark.parametrize("keep_on_device", [False, True])
+def test_a_short_list_in_much_room_comes_out_whole(keep_on_device, device):
+    x = np.random.default_rng(1).random((100_000, 1))
+    program = load("function y = f(x)\nk = find(x > 0.999); y = [k, x(k), -k];", device)
+    (y,) = program.call_values([program.library.wrap(x)], [None], keep_on_device=keep_on_device)
+    k = np.flatnonzero(x > 0.999)
+    assert_same(y.to_python(), np.column_stack([k + 1.0, x[k, 0], -1.0 - k]))
