@@ -128,3 +128,42 @@ def test_a_short_list_in_much_room_comes_out_whole(keep_on_device, device):
     (y,) = program.call_values([program.library.wrap(x)], [None], keep_on_device=keep_on_device)
     k = np.flatnonzero(x > 0.999)
     assert_same(y.to_python(), np.column_stack([k + 1.0, x[k, 0], -1.0 - k]))
+
+
+def test_values_that_the_host_works_out_follow_each_small_argument(device):
+    source = """
+    function [y, z] = f(x, gain, taps, n)
+    if gain > 5, error('too much gain'); end
+    z = kron(taps, [1 gain]);
+    y = x(1:n) * exp(gain) + z(3) * (sum(taps) > 3);
+    end
+    """
+    program, x = load(source, device), np.arange(200.0)[:, None]
+    calls = [(1.0, [1.0, 2], 9.0), (1.0, [1.0, 3], 9.0), (2.0, [1.0, 3], 9.0), (2.0, [1.0, 3], 7.0)]
+    for gain, taps, n in [each for each in calls + calls[::-1] for _ in range(2)]:
+        y, z = program.call(x, gain, np.array([taps]), n)
+        assert_same(z, np.kron([taps], [1, gain]))
+        assert_same(y, x[: int(n)] * np.exp(gain) + taps[1] * (sum(taps) > 3))
+        with pytest.raises(Error, match="too much gain"):
+            program.call(x, 6.0, np.array([taps]), n)
+
+
+@pytest.mark.parametrize("share", [0, 0.02, 1])
+def test_pieces_are_joined_by_their_lengths(share, device):
+    if device == "opencl":
+        pytest.skip("PoCL is slow to compile")
+    source = """
+    function [list, row] = f(x)
+    list = []; row = 7;
+    for k = 1:size(x, 2)
+        hit = find(x(:, k) > 0);
+        list = [list; hit, x(hit, k) * k];
+        row = [row, hit'];
+    end
+    """
+    x = share - np.random.default_rng(1).random((300, 256))
+    x[:, [0, 100, 101, 255]] *= share == 1
+    columns, rows = np.nonzero(x.T > 0)
+    found, row = run(source, x, device=device)
+    assert_same(found.reshape(-1, 2), np.column_stack([rows + 1, x[rows, columns] * (columns + 1)]))
+    assert_same(row, np.array([[7.0, *rows + 1]]))

@@ -83,6 +83,8 @@ void executable_compile(Context *ctx, Executable *e, slf_device *device, const P
     e->usages = NEW_ARRAY(ctx, KernelUsage, plan->kernels.count);
     e->packed = NEW(ctx, PackedKernels);
     *e->packed = (PackedKernels){.lock = PTHREAD_MUTEX_INITIALIZER};
+    e->memo = NEW(ctx, SharedMemo);
+    e->memo->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     e->overrides = *overrides;
     while (plan->kernels.count > 0 && !try_to_compile(ctx, e, &e->overrides)) modules_free(&e->modules, device);
     for (size_t i = 0; i < plan->kernels.count; i++)
@@ -131,5 +133,6 @@ void executable_free(Executable *e) {
     for (size_t i = 0; e->replays && i < e->plan->steps.count; i++) replay_free(e->device, &e->replays[i]);
     for (size_t i = 0; i < e->uploads.count; i++) device_free(e->device, e->uploads.items[i].memory);
     modules_free(&e->modules, e->device);
+    if (e->memo) pthread_mutex_destroy(&e->memo->lock);
     if (e->packed) packed_kernels_free(e->packed);
 }

@@ -1,10 +1,10 @@
 /* A plan made ready for a device: its kernels compiled, and its constants in device memory. Calls only read it,
- * but for its graphs and its packed kernels. */
+ * but for its graphs, its memo and its packed kernels. */
 #ifndef SLF_EXEC_EXECUTABLE_H
 #define SLF_EXEC_EXECUTABLE_H
 
 #include "emit/codegen.h"
-#include "exec/call.h"
+#include "exec/memo.h"
 #include "exec/modules.h"
 #include "runtime/replay.h"
 #include "sched/plan.h"
@@ -37,6 +37,7 @@ typedef struct {
     VEC(Upload) uploads; /* static values and tables */
     size_t upload_bytes;
     PackedKernels *packed;
+    SharedMemo *memo;
 } Executable;
 
 /* Generates the source of all the plan's kernels. */

@@ -28,8 +28,16 @@ static void print(void *user, const Message *message, const char *utf8) {
     call_print(((Run *)user)->call, message, utf8);
 }
 
+HostArray host_value(const Run *run, const IrNode *node) {
+    const void *known = run->memo ? memo_find(run->memo, node) : NULL;
+    if (known) return by_capacity(node, known);
+    HostArray value = interp_value(run->call->interp, node);
+    if (run->memo) memo_add(run->memo, node, value.data);
+    return value;
+}
+
 int64_t host_integer(const Run *run, const IrNode *node) {
-    const void *data = node->op == IR_CONST ? node->as.data : interp_value(run->call->interp, node).data;
+    const void *data = node->op == IR_CONST ? node->as.data : host_value(run, node).data;
     return scalar_load(node->type.elem, data, 0).i;
 }
 
@@ -76,7 +84,7 @@ static slf_array stored_array(Run *run, const IrNode *node, const IrNode *layout
 /* ---- Steps ---- */
 
 static void run_upload(Run *run, const Step *step) {
-    HostArray value = interp_value(run->call->interp, step->node);
+    HostArray value = host_value(run, step->node);
     slf_array from = array_of_host(&value);
     slf_array to = stored_array(run, step->node, step->node, step->to);
     Call *call = run->call;
@@ -103,7 +111,7 @@ static void queue_command(Run *run, Command command) {
 static void run_bind(Run *run, const Step *step) {
     for (size_t i = 0; i < step->targets.count; i++) {
         size_t bytes = capacity_bytes(step->targets.items[i]);
-        HostArray value = interp_value(run->call->interp, step->sources.items[i]);
+        HostArray value = host_value(run, step->sources.items[i]);
         HostSlot *slot = host_slot(run, step->targets.items[i]);
         if (!slot->next) slot->next = arena_alloc(run->ctx, bytes, 1);
         if (bytes) memcpy(slot->next, value.data, bytes);
@@ -201,7 +209,7 @@ static void find_yield(Run *run, size_t index) {
     const IrNode *node = run->plan->func->body->yields.items[index];
     int held_in = run->plan->yields[index].buffer;
     if (held_in == NO_BUFFER) {
-        HostArray value = interp_value(run->call->interp, node);
+        HostArray value = host_value(run, node);
         run->yields[index].array = array_of_host(&value);
         return;
     }
@@ -246,11 +254,13 @@ bool run_plan(Call *call, const Executable *e, Yield *yields, Restart *restart) 
     run->arguments = NEW_ARRAY(run->ctx, LaunchArg *, plan->kernels.count);
     call->interp = interp_new(
         run->ctx, &(InterpHooks){.supply = supply, .print = print, .user = run, .interrupt = call->options.interrupt});
-    if (!run_steps(run, &plan->guards)) return false;
+    run->memo = NEW(run->ctx, Memo);
+    if (!memo_open(run->memo, e->memo, call, plan->func) && !run_steps(run, &plan->guards)) return false;
     call->is_busy = true;
     if (!start_paging(run)) prepare_memory(run);
     if (!run_steps(run, &plan->steps)) return false;
     for (size_t i = 0; i < plan->func->body->yields.count; i++) find_yield(run, i);
+    memo_share(run->memo, e->memo);
     if (may_stay_queued(run)) {
         leave_queued(call);
         return true;

@@ -14,6 +14,7 @@ typedef struct {
     Yield *yields;
     Restart *restart;
     Table host_slots;
+    Memo *memo; /* may be NULL */
     DeviceMemory *memory; /* where each buffer is at present; NULL until it is first used */
     DeviceMemory *blocks; /* likewise */
     Scratch scratch;
@@ -26,6 +27,7 @@ typedef struct {
 
 /* Returns false if the call must start again. */
 bool run_steps(Run *run, const Steps *steps);
+HostArray host_value(const Run *run, const IrNode *node);
 int64_t host_integer(const Run *run, const IrNode *node);
 /* A dense array of the node's capacities. */
 HostArray by_capacity(const IrNode *node, const void *data);

@@ -9,9 +9,7 @@ static void fill_argument(Run *run, const PlanKernel *kernel, const KernelArg *a
     case ARG_OUTPUT: break;
     case ARG_TABLE: out->memory = executable_constant(run->executable, arg->data); break;
     case ARG_LITERAL: memcpy(out->bytes, arg->data, arg->bytes); break;
-    case ARG_SCALAR:
-        memcpy(out->bytes, interp_value(run->call->interp, kernel->scalars.items[arg->index]).data, arg->bytes);
-        break;
+    case ARG_SCALAR: memcpy(out->bytes, host_value(run, kernel->scalars.items[arg->index]).data, arg->bytes); break;
     }
 }
 
