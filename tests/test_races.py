@@ -11,6 +11,7 @@ from gpu_programs import PROGRAMS, SCHEDULES, noise
 from harness import BUILD, ROOT, Tolerance, assert_same, run
 from matrix_programs import FACTORIZATIONS, ORDERED_SWEEPS, SWEEPS, VARIATIONS, dominant, over_pages
 from pixel_programs import SHARED, TILED
+from transform_programs import TRANSFORMS
 
 pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
 
@@ -61,6 +62,13 @@ def test_forced_schedule(tmp_path, name, schedule):
     text, *args = PROGRAMS[name]
     (tmp_path / "f.m").write_text(text)
     assert_no_report(tmp_path, tmp_path / "f.m", args, schedule)
+
+
+@pytest.mark.parametrize("name", TRANSFORMS)
+def test_transform(tmp_path, name):
+    text, *args = TRANSFORMS[name]
+    (tmp_path / "f.m").write_text(text)
+    assert_no_report(tmp_path, tmp_path / "f.m", args)
 
 
 TOO_LONG_TO_SIMULATE = {"tables", "rows, then columns", "long scan", "nearest wins"}

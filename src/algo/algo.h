@@ -62,7 +62,8 @@ double quick_sincos_limit(ElemType elem);
 /* Each returns a new local, laid out as `lines`. Only the first `extent` elements of a line count. */
 KArray *build_scan(Algo *a, ScalarFn fn, Lines lines, KNode *extent, Source source);
 KArray *build_sort(Algo *a, Lines lines, KNode *extent, Source source); /* the permutation, as T_I32 or T_INDEX */
-/* The transform of a real source is exactly conjugate-symmetric. */
-KArray *build_fft(Algo *a, Lines lines, bool inverse, Source source);
+/* The transform of a source that is not complex is exactly conjugate-symmetric. If only real parts are read, the local
+ * may hold no others. */
+KArray *build_fft(Algo *a, Lines lines, bool inverse, Source source, RealEnd real);
 
 #endif

@@ -34,15 +34,25 @@ static int elements_within_budget(const SliceFacts *facts, int elements) {
     return elements;
 }
 
+static bool is_halved(const SliceFacts *facts) { return facts->fft_is_real && can_halve_fft(facts->fft_length); }
+
+/* The fewest threads that read whole sectors of a short column, where memory sets the pace. */
+static int64_t sector_threads(const SliceFacts *facts) {
+    int64_t sector = SECTOR_BYTES / (2 * (int64_t)elem_bytes(facts->fft_elem));
+    return facts->slices_adjacent || facts->has_inner_loop || facts->fft_elements <= sector ? 1 : sector;
+}
+
 /* A thread for each butterfly of the largest radix, so that the transform starts and ends in the threads' registers. */
-static int64_t transform_threads(const SliceFacts *facts, const FftPlan *plan, int64_t elements, int64_t most) {
+static int64_t transform_threads(const Team *team, const SliceFacts *facts, const FftPlan *plan, int64_t elements,
+                                 int64_t most) {
     int64_t each = 1;
     for (int k = 0; k < plan->count; k++)
-        each = larger(each, radix_is_looped(plan->radices[k]) ? ELEMENTS_FOR_A_THREAD : plan->radices[k]);
-    while (each < elements_within_budget(facts, ELEMENTS_FOR_A_THREAD) || divide_up(elements, each) > most) each *= 2;
+        each = larger(each, radix_is_looped(plan->radices[k], team) ? ELEMENTS_FOR_A_THREAD : plan->radices[k]);
+    int fewest = elements_within_budget(facts, ELEMENTS_FOR_A_THREAD) / (is_halved(facts) ? 2 : 1);
+    while (each < fewest || divide_up(elements, each) > most) each *= 2;
     /* Rows come first: a group needs enough of them to use at least half of each cache line. */
     int64_t bytes = 2 * (int64_t)elem_bytes(facts->fft_elem);
-    if (facts->slices_adjacent && divide_up(elements, each) * (LINE_BYTES / 2 / bytes) > most &&
+    if (facts->slices_adjacent && !is_halved(facts) && divide_up(elements, each) * (LINE_BYTES / 2 / bytes) > most &&
         2 * each * bytes <= MOST_HELD_BYTES && 2 * each <= elements_within_budget(facts, 32))
         each *= 2;
     return divide_up(elements, each);
@@ -62,8 +72,9 @@ static int64_t plain_threads(const SliceFacts *facts, int64_t most) {
 }
 
 static int default_radix(const SliceFacts *facts) {
-    bool is_long = facts->fft_elem == T_F32 && facts->fft_length > (facts->slices_adjacent ? 256 : 4096);
-    return elements_within_budget(facts, is_long ? 32 : 16);
+    bool is_long = facts->fft_length > (facts->slices_adjacent || is_halved(facts) ? 256 : 4096);
+    int radix = elements_within_budget(facts, facts->fft_elem == T_F32 && is_long ? 32 : 16);
+    return facts->fft_length ? (int)smaller(radix, larger(facts->fft_elements / sector_threads(facts), 4)) : radix;
 }
 
 /* The most for a team that is one of many. Teams of long rows leave room for a group to take whole lines of memory. */
@@ -77,9 +88,11 @@ static void choose_width(Team *team, const SliceFacts *facts, const Target *targ
     int64_t threads = plain_threads(facts, facts->slices == 1 ? most : smaller(most, threads_among_many(facts)));
     int64_t elements = 0;
     if (facts->fft_length) {
-        FftPlan plan = plan_fft(facts->fft_length, team);
+        bool halves = is_halved(facts);
+        FftPlan plan = (halves ? plan_halved_fft : plan_fft)(facts->fft_length, team);
         elements = facts->fft_elements / facts->fft_length * plan.length;
-        if (facts->widest <= 2 * elements) threads = transform_threads(facts, &plan, elements, most);
+        if (facts->widest <= 2 * larger(elements, facts->fft_elements))
+            threads = larger(transform_threads(team, facts, &plan, elements, most), sector_threads(facts));
     }
     team->width = (int)(overrides->team ? smaller(overrides->team, target->max_group_threads) : threads);
     int64_t bytes = elements * 2 * (int64_t)elem_bytes(facts->fft_elem);

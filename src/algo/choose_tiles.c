@@ -8,7 +8,6 @@ enum {
     GROUP_THREADS = 256,
     MOST_CODE_SIZE = 1600, /* of a thread, in instructions */
     ACCESS_BYTES = 16,     /* the widest that a thread can make */
-    SECTOR_BYTES = 32,     /* the least that memory delivers */
     LINE_THREADS = 32,     /* along the first axis of a stencil's tile, */
     TURN_THREADS = 8,      /* and of a transpose's, where a warp then reads and writes whole sectors */
     DEPTH = 4,             /* rows or planes of a stencil for a thread, which share their loads */

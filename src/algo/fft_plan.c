@@ -2,13 +2,17 @@
 
 #include "ir/dft.h"
 
+enum { MOST_UNROLLED_IN_VECTORS = 19, MOST_UNROLLED_IN_THREADS = 31 }; /* primes, given the registers of each */
+
 static bool is_prime(int n) {
     for (int divisor = 2; divisor * divisor <= n; divisor++)
         if (n % divisor == 0) return false;
     return true;
 }
 
-bool radix_is_looped(int radix) { return radix > MAX_UNROLLED_PRIME && is_prime(radix); }
+bool radix_is_looped(int radix, const Team *team) {
+    return radix > (team->lanes ? MOST_UNROLLED_IN_VECTORS : MOST_UNROLLED_IN_THREADS) && is_prime(radix);
+}
 
 /* Lower is better: few passes; then, because a thread holds as many elements as the largest radix, a second largest
  * that divides it and is large too; then even radices throughout. The radices are in falling order. */
@@ -59,4 +63,8 @@ FftPlan plan_fft(int64_t length, const Team *team) {
         move_radix(&best, 1,
                    best.count - 1); /* large radices at both ends start and finish in the threads' own layout */
     return best;
+}
+
+FftPlan plan_halved_fft(int64_t length, const Team *team) {
+    return plan_fft(length / 2, &(Team){.max_radix = team->max_radix > 4 ? team->max_radix / 2 : 2});
 }

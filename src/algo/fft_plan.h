@@ -4,10 +4,7 @@
 
 #include "kir/team.h"
 
-enum {
-    MAX_UNROLLED_PRIME = 19, /* a larger radix is a loop, not straight-line code */
-    MAX_FFT_PASSES = 64,
-};
+enum { MAX_FFT_PASSES = 64 };
 
 typedef struct {
     int64_t length; /* of the passes: the transform's own, or that of its convolution */
@@ -15,8 +12,13 @@ typedef struct {
     int count;
 } FftPlan;
 
-/* Reads the team's `max_radix` and `lanes`. */
+/* These read the team's `max_radix` and `lanes`. */
 FftPlan plan_fft(int64_t length, const Team *team);
-bool radix_is_looped(int radix);
+/* For a length that can_halve_fft, with a real end: a thread has as many reals as it would have had elements. */
+FftPlan plan_halved_fft(int64_t length, const Team *team);
+/* Whether a butterfly is a loop, not straight-line code. */
+bool radix_is_looped(int radix, const Team *team);
+
+static inline bool can_halve_fft(int64_t length) { return length % 2 == 0 && length >= 32; }
 
 #endif

@@ -1,5 +1,7 @@
 #include "algo/roots.h"
 
+#include "ir/dft.h"
+
 #include <math.h>
 
 Root unit_root(int64_t k, int64_t n) {
@@ -35,33 +37,16 @@ static void put(const RootTable *table, int64_t index, Root root) {
 
 static Root chirp(int64_t k, int64_t length) { return unit_root(k * k, 2 * length); }
 
-/* Radix 2, by decimation in frequency: the result comes out in bit-reversed order. */
-static void transform_on_host(Root *x, int64_t n) {
-    for (int64_t half = n / 2; half >= 1; half /= 2) {
-        for (int64_t k = 0; k < half; k++) {
-            Root w = unit_root(k, 2 * half);
-            for (int64_t at = k; at < n; at += 2 * half) {
-                Root p = x[at], q = x[at + half], d = {p.re - q.re, p.im - q.im};
-                x[at] = (Root){p.re + q.re, p.im + q.im};
-                x[at + half] = (Root){d.re * w.re - d.im * w.im, d.re * w.im + d.im * w.re};
-            }
-        }
-    }
-}
-
 static void fill_chirp_spectrum(Context *ctx, const RootTable *table) {
     int64_t length = table->first, padded = table->second;
-    Root *x = NEW_ARRAY(ctx, Root, padded);
+    Dft dft = dft_prepare((size_t)padded, NEW_ARRAY(ctx, DftComplex, dft_memory_count((size_t)padded)));
+    DftComplex *x = dft.values;
     for (int64_t k = 0; k < length; k++) {
         Root w = chirp(k, length);
-        x[k] = x[(padded - k) % padded] = (Root){w.re / (long double)padded, -w.im / (long double)padded};
+        x[k] = x[(padded - k) % padded] = (DftComplex){w.re / (long double)padded, -w.im / (long double)padded};
     }
-    transform_on_host(x, padded);
-    for (int64_t k = 0; k < padded; k++) {
-        int64_t reversed = 0;
-        for (int64_t bit = 1; bit < padded; bit *= 2) reversed = 2 * reversed + (k & bit ? 1 : 0);
-        put(table, reversed, x[k]);
-    }
+    dft_run(&dft, false);
+    for (int64_t k = 0; k < padded; k++) put(table, k, (Root){x[k].re, x[k].im});
 }
 
 static Root entry(const RootTable *table, int64_t at) {

@@ -20,7 +20,7 @@ KArray *merged_twiddle_table(Algo *a, ElemType elem, int64_t radix, int64_t span
 KArray *prime_table(Algo *a, ElemType elem, int64_t prime);
 /* At [k]: unit_root(k * k, 2 * length). */
 KArray *chirp_table(Algo *a, ElemType elem, int64_t length);
-/* The transform, over `padded` (a power of two), of the conjugate chirp wrapped round it, divided by `padded`. */
+/* The transform, over `padded`, of the conjugate chirp wrapped round it, divided by `padded`. */
 KArray *chirp_spectrum_table(Algo *a, ElemType elem, int64_t length, int64_t padded);
 
 #endif

@@ -154,10 +154,18 @@ static IrNode *settled_condition(Compiler *c, const Value *spectrum) {
     return is_likely && assume(c, condition) ? ir_bool(c->b, true) : condition;
 }
 
+/* A transform that is sure of the symmetry need not look at both halves together. */
+static const Value *inverse_of_symmetric(Compiler *c, IrNode *condition, IrNode *result, unsigned axes) {
+    Scalar truth;
+    if (ir_const_scalar(condition, &truth) && truth.u && result->op == IR_FFT && axes == axis_bit(result->as.fft.axis))
+        result = ir_fft_of_symmetric(c->b, result->args[0], result->as.fft.axis, true);
+    return real_where(c, condition, result);
+}
+
 /* Being real is symmetry on no axis, and a transform adds its axis to the symmetry or takes it away. */
 const Value *transform_value(Compiler *c, IrNode *result, const Value *x, unsigned axes, bool inverse) {
     Symmetry known = x->symmetry;
-    if (inverse && known.axes == axes) return real_where(c, settled_condition(c, x), result);
+    if (inverse && known.axes == axes) return inverse_of_symmetric(c, settled_condition(c, x), result, axes);
     const Value *value = value_of(c, result);
     if (inverse && !reaches(c->ctx, x->node, complex_spectrum))
         value = real_where(c, test_spectra(c, x->node, axes), result);

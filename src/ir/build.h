@@ -94,6 +94,7 @@ IrNode *ir_reduce(IrBuilder *b, ScalarFn fn, IrNode *x, unsigned axes);
 IrNode *ir_scan(IrBuilder *b, ScalarFn fn, IrNode *x, int axis);
 IrNode *ir_sort(IrBuilder *b, IrNode *x, int axis);
 IrNode *ir_fft(IrBuilder *b, IrNode *x, int axis, bool inverse); /* x may be real */
+IrNode *ir_fft_of_symmetric(IrBuilder *b, IrNode *x, int axis, bool inverse);
 
 /* ---- Control flow and effects ----
  * Make a block, set b->block to it, build, push its yields, set b->block back, then hand it to ir_if or ir_loop.

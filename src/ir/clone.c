@@ -27,7 +27,9 @@ IrNode *ir_rebuild(IrBuilder *b, const IrNode *node, IrNode *const *args, const 
     case IR_REDUCE: return ir_reduce(b, node->as.reduce.fn, args[0], node->as.reduce.axes);
     case IR_SCAN: return ir_scan(b, node->as.scan.fn, args[0], node->as.scan.axis);
     case IR_SORT: return ir_sort(b, args[0], node->as.axis);
-    case IR_FFT: return ir_fft(b, args[0], node->as.fft.axis, node->as.fft.inverse);
+    case IR_FFT:
+        return (node->as.fft.is_symmetric ? ir_fft_of_symmetric : ir_fft)(b, args[0], node->as.fft.axis,
+                                                                          node->as.fft.inverse);
     case IR_ROUTINE: return ir_routine(b, node->as.routine, args);
     case IR_RESULT: return ir_result(b, args[0], node->as.index);
     case IR_IF:

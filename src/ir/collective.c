@@ -59,11 +59,18 @@ IrNode *ir_sort(IrBuilder *b, IrNode *x, int axis) {
     return ir_make(b, &(IrNode){.op = IR_SORT, .type = type, .args = &x, .nargs = 1, .as.axis = axis});
 }
 
-IrNode *ir_fft(IrBuilder *b, IrNode *x, int axis, bool inverse) {
+static IrNode *make_fft(IrBuilder *b, IrNode *x, int axis, bool inverse, bool is_symmetric) {
     x = ir_as_complex(b, x);
     if (shape_is_unit(&x->type.shape, axis)) return x;
     ENSURE(b->ctx, dim_is_static(x->type.shape.dims[axis]));
-    return ir_make(b, &(IrNode){.op = IR_FFT, .type = x->type, .args = &x, .nargs = 1, .as.fft = {axis, inverse}});
+    return ir_make(
+        b, &(IrNode){.op = IR_FFT, .type = x->type, .args = &x, .nargs = 1, .as.fft = {axis, inverse, is_symmetric}});
+}
+
+IrNode *ir_fft(IrBuilder *b, IrNode *x, int axis, bool inverse) { return make_fft(b, x, axis, inverse, false); }
+
+IrNode *ir_fft_of_symmetric(IrBuilder *b, IrNode *x, int axis, bool inverse) {
+    return make_fft(b, x, axis, inverse, true);
 }
 
 IrNode *ir_transformed(const IrNode *fft) {

@@ -25,11 +25,17 @@ static size_t padded_length(size_t length) {
     return padded;
 }
 
+int64_t dft_convolution_length(int64_t length) {
+    int64_t least = 2 * length - 1, power = 8;
+    while (power < least) power *= 2;
+    return power / 8 * 5 >= least ? power / 8 * 5 : power / 4 * 3 >= least ? power / 4 * 3 : power;
+}
+
 int64_t dft_working_length(int64_t length) {
     int64_t rest = length;
     for (int divisor = 2; divisor <= MAX_RADIX_PRIME && rest > 1; divisor++)
         while (rest % divisor == 0) rest /= divisor;
-    return rest > 1 ? (int64_t)padded_length((size_t)length) : length;
+    return rest > 1 ? dft_convolution_length(length) : length;
 }
 
 size_t dft_memory_count(size_t length) { return 3 * padded_length(length) + length; }

@@ -10,6 +10,8 @@
  * is less accurate but no longer slower. */
 enum { MAX_RADIX_PRIME = 127 };
 
+/* The shortest that can hold that convolution, and has no factors but 2 and at most one 3 or 5. */
+int64_t dft_convolution_length(int64_t length);
 /* The elements that a kernel transforms for this length: as many, or those of the convolution. */
 int64_t dft_working_length(int64_t length);
 

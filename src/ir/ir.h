@@ -175,6 +175,7 @@ struct IrNode {
         struct {
             int axis;
             bool inverse;
+            bool is_symmetric; /* x is known to be conjugate-symmetric along the axis */
         } fft;
         struct {
             IrBlock *then, *otherwise;

@@ -50,7 +50,7 @@ static uint64_t attribute_word(const IrNode *node) {
     case IR_RESULT: return (uint64_t)node->as.index;
     case IR_REDUCE: return (uint64_t)node->as.reduce.axes << 32 | node->as.reduce.fn;
     case IR_SCAN: return (uint64_t)node->as.scan.axis << 32 | node->as.scan.fn;
-    case IR_FFT: return (uint64_t)node->as.fft.axis << 32 | node->as.fft.inverse;
+    case IR_FFT: return (uint64_t)node->as.fft.axis << 32 | 2U * node->as.fft.is_symmetric | node->as.fft.inverse;
     case IR_ROUTINE: return (uintptr_t)node->as.routine;
     default: return 0;
     }

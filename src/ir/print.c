@@ -92,7 +92,10 @@ static void print_attributes(Text *out, const IrNode *node) {
     case IR_RESULT: text_printf(out, " #%d", node->as.index); break;
     case IR_REDUCE: text_printf(out, " by %s axes %#x", fn_info(node->as.reduce.fn)->text, node->as.reduce.axes); break;
     case IR_SCAN: text_printf(out, " by %s axis %d", fn_info(node->as.scan.fn)->text, node->as.scan.axis); break;
-    case IR_FFT: text_printf(out, " axis %d%s", node->as.fft.axis, node->as.fft.inverse ? " inverse" : ""); break;
+    case IR_FFT:
+        text_printf(out, " axis %d%s%s", node->as.fft.axis, node->as.fft.inverse ? " inverse" : "",
+                    node->as.fft.is_symmetric ? " symmetric" : "");
+        break;
     case IR_ROUTINE: text_printf(out, " %s", node->as.routine->name); break;
     case IR_UPDATE:
         text_put(out, " over ");

@@ -25,6 +25,9 @@ typedef struct {
 /* One thread's program. Locals are SPACE_PRIVATE or SPACE_SHARED; there are no offsets and no barriers yet. */
 KBuilder *simt_expand(Context *ctx, const KFunc *func, const SimtLayout *layout);
 
+/* After expanding: reads the masks that a loop would load in every round just once, into the bits of a few words. */
+void simt_pack_masks(KBuilder *b, const SimtLayout *layout);
+
 /* Where it pays, makes each group ask the cache for the first inputs of a later one. The launch must be filled in. */
 void simt_prefetch(KBuilder *b, const SimtLayout *layout, const Target *target);
 

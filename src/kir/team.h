@@ -6,7 +6,10 @@
 #include "sched/overrides.h"
 #include "sched/target.h"
 
-enum { USUAL_WARP = 32 }; /* threads */
+enum {
+    USUAL_WARP = 32,   /* threads */
+    SECTOR_BYTES = 32, /* the least that a GPU's memory delivers */
+};
 
 /* Where a butterfly's twiddle factors come from. Each way loads half as many as the one before. */
 typedef enum {
@@ -14,6 +17,14 @@ typedef enum {
     TWIDDLES_MERGED,  /* merged into its radix-2 steps, which then are all fused multiply-adds */
     TWIDDLES_DERIVED, /* likewise, but one for each step, turned by constants for the rest */
 } Twiddles;
+
+/* Which end of a transform is real. */
+typedef enum {
+    REAL_NEITHER,
+    REAL_SOURCE,
+    REAL_PART,   /* nothing else of the result is read */
+    REAL_RESULT, /* likewise, and the source is conjugate-symmetric */
+} RealEnd;
 
 /* What is known of a slice before its kernel IR is built. */
 typedef struct {
@@ -26,6 +37,7 @@ typedef struct {
     int64_t fft_length;    /* of the transform with the most elements, or 0 */
     int64_t fft_elements;  /* of all its lines together */
     ElemType fft_elem;
+    bool fft_is_real; /* each transform of so many elements has a real end */
     /* The largest matrix that a loop works through round after round, as an elimination does; 0 if there is none. */
     int64_t matrix_sides[2], matrix_element_bytes;
     bool has_ragged_matrix; /* such a loop works through one whose size depends on the data */

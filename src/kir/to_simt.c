@@ -124,20 +124,26 @@ static void budget_registers(Context *ctx, KFunc *func, const Team *team, const 
         launch->register_bound = steps[k];
 }
 
+static KBuilder *expand(Context *ctx, const KFunc *func, const SimtLayout *layout, const Team *team) {
+    KBuilder *b = simt_expand(ctx, func, layout);
+    if (team->staged) simt_pack_masks(b, layout);
+    return b;
+}
+
 KFunc *to_simt(Context *ctx, KFunc *func, const Team *team, const Target *target) {
     /* Fewer slices for a group come before scratch, unless each is one thread and the group would get too small. */
     SimtLayout layout = layout_for(team, target, team->slices);
-    KBuilder *b = simt_expand(ctx, func, &layout);
+    KBuilder *b = expand(ctx, func, &layout, team);
     int64_t bytes = group_bytes(ctx, b->func, &layout, SPACE_SHARED);
     int slices = team->slices;
     while (team->width > 1 && slices > 1 && bytes / team->slices * slices > team->max_shared_bytes) slices /= 2;
     if (slices < team->slices) {
         layout = layout_for(team, target, slices);
-        b = simt_expand(ctx, func, &layout);
+        b = expand(ctx, func, &layout, team);
     }
     if (spill_to_scratch(ctx, b->func, &layout, team->max_shared_bytes)) {
         layout.strides = true;
-        b = simt_expand(ctx, func, &layout);
+        b = expand(ctx, func, &layout, team);
         spill_to_scratch(ctx, b->func, &layout, team->max_shared_bytes);
     }
 

@@ -244,8 +244,10 @@ static Storage along_lines(Lowering *l, const IrNode *node) {
     Source source = {read_line, &reader, reader.operand->type.elem, reader.operand->type.is_complex};
     l->algo.name = node->name ? node->name : ir_op_name(node->op);
     l->algo.line = node->span.line;
-    if (node->op == IR_FFT)
-        return (Storage){.array = build_fft(&l->algo, lines, node->as.fft.inverse, source), .shape = shape};
+    if (node->op == IR_FFT) {
+        KArray *array = build_fft(&l->algo, lines, node->as.fft.inverse, source, real_end(l->survey, node));
+        return (Storage){.array = array, .shape = shape};
+    }
     KNode *extent =
         dim_is_static(shape->dims[axis]) ? kb_index(l->b, lines.length) : extent_value(l, shape->dims[axis]);
     if (node->op == IR_SCAN)

@@ -125,6 +125,34 @@ static void note_matrices(const Survey *s, const IrNode *loop, SliceFacts *facts
     for (int axis = 0; axis < 2; axis++) facts->matrix_sides[axis] = largest->type.shape.dims[axis].capacity;
 }
 
+static bool is_yielded(const IrBlock *block, const IrNode *node) {
+    for (size_t k = 0; k < block->yields.count; k++)
+        if (block->yields.items[k] == node) return true;
+    return false;
+}
+
+RealEnd real_end(const Survey *survey, const IrNode *fft) {
+    if (!ir_transformed(fft)->type.is_complex) return REAL_SOURCE;
+    bool is_whole = is_yielded(fft->block, fft);
+    for (size_t k = 0; k < survey->order.count && !is_whole; k++) {
+        const IrNode *node = survey->order.items[k];
+        IrBlock *blocks[2];
+        for (int arg = 0; arg < node->nargs; arg++) is_whole |= node->args[arg] == fft && node->op != IR_REAL;
+        for (int inner = ir_blocks(node, blocks); inner-- > 0;) is_whole |= is_yielded(blocks[inner], fft);
+    }
+    return is_whole ? REAL_NEITHER : fft->as.fft.is_symmetric ? REAL_RESULT : REAL_PART;
+}
+
+static void note_transform(const Survey *s, const IrNode *fft, SliceFacts *facts) {
+    if (node_room(fft) > facts->fft_elements) {
+        facts->fft_elements = node_room(fft);
+        facts->fft_length = shape_capacity(&fft->type.shape, fft->as.fft.axis);
+        facts->fft_elem = fft->type.elem;
+        facts->fft_is_real = true;
+    }
+    if (node_room(fft) == facts->fft_elements) facts->fft_is_real &= real_end(s, fft) != REAL_NEITHER;
+}
+
 SliceFacts survey_facts(const Survey *survey) {
     const IrBlock *body = survey->kernel->body;
     Tally tally = {survey, {.slices = survey->kernel->max_slices, .widest = 1, .busiest = 1, .element_bytes = 1}, 0};
@@ -148,11 +176,7 @@ SliceFacts survey_facts(const Survey *survey) {
             note_matrices(survey, node, facts);
             facts->has_uneven_loop |= node->as.loop.head || node->args[0]->known == KNOWN_INSIDE;
         }
-        if (node->op == IR_FFT && shape_room(shape) > facts->fft_elements) {
-            facts->fft_elements = shape_room(shape);
-            facts->fft_length = shape_capacity(shape, node->as.fft.axis);
-            facts->fft_elem = node->type.elem;
-        }
+        if (node->op == IR_FFT) note_transform(survey, node, facts);
     }
     for (size_t k = 1; k < body->params.count; k++)
         facts->result_bytes +=

@@ -69,6 +69,8 @@ bool suits_grid(const Team *team, const Shape *shape, int64_t element_bytes);
 /* Whether the update is of such a matrix, and of a window or of a few rows or columns of it. It is then lazy. */
 bool is_grid_update(const Team *team, const IrNode *update);
 
+RealEnd real_end(const Survey *survey, const IrNode *fft);
+
 bool same_capacities(const Shape *x, const Shape *y);
 /* The elements that computing a stored node, or an output, runs over. */
 const Shape *work_shape(const Survey *survey, const IrNode *node);

@@ -188,13 +188,6 @@ static IrNode *chirp(const Turning *t, IrNode *place, int64_t length) {
     return roots(t, with_index(t->b, FN_REM, ir_binary(t->b, FN_MUL, place, place), 2 * length), 2 * length);
 }
 
-/* The shortest length from `least` on whose only factors are 2 and at most one 3 or 5. */
-static int64_t padded_length(int64_t least) {
-    int64_t power = 8;
-    while (power < least) power *= 2;
-    return power / 8 * 5 >= least ? power / 8 * 5 : power / 4 * 3 >= least ? power / 4 * 3 : power;
-}
-
 /* Bluestein's convolution with a chirp. Its spectra are multiplied with their digits reversed. */
 static IrNode *by_convolution(const Turning *t, IrNode *x, const Digits *digits, const Shape *padded) {
     IrBuilder *b = t->b;
@@ -244,7 +237,7 @@ InDigits build_long_fft(const Scheduler *s, IrBuilder *b, IrNode *x, int axis, b
         return x->type.is_complex ? all_passes(&t, (InDigits){to_digits(b, &digits, x), digits})
                                   : (InDigits){passes_of_real(&t, x, digits), whole};
     Type padded = x->type;
-    padded.shape = ir_shape_with(b, &padded.shape, axis, ir_static_dim(b, padded_length(2 * length - 1)));
+    padded.shape = ir_shape_with(b, &padded.shape, axis, ir_static_dim(b, dft_convolution_length(length)));
     if (length > INT32_MAX || !choose_digits(s, &padded, axis, &digits))
         return (InDigits){ir_fft(b, x, axis, inverse), whole};
     IrNode *spectrum = by_convolution(&t, x, &digits, &padded.shape);

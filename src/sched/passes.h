@@ -35,6 +35,8 @@ IrFunc *close_inductions(Scheduler *s, const IrFunc *func);
 IrFunc *renew_scratch_arrays(Scheduler *s, const IrFunc *func);
 /* Reads what no round so far has written from the array as it was before the loop. */
 IrFunc *read_old_values(Scheduler *s, const IrFunc *func);
+/* Takes the elements that each round puts back under a mask from the carried array, which holds them already. */
+IrFunc *reuse_restored_elements(Scheduler *s, const IrFunc *func);
 /* Moves reductions into the inner loop that reads them, where that makes a perfect nest. */
 IrFunc *sink_reductions(Scheduler *s, const IrFunc *func);
 /* Makes appending to an array an update in place. */
