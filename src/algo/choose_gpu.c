@@ -13,6 +13,10 @@ enum {
     MOST_BESIDE_WINDOWS = 32768,
     FEWEST_ELEMENTS = 4,
     LONG_ROW = 256,
+    LONG_BODY = 100,      /* instructions for an element, from which a body waits for itself rather than for memory */
+    VAST_BODY_TEAM = 4,   /* threads for small arrays under a body that is many times as long */
+    LOOP_REGISTERS = 128, /* that one thread's short loop may use to have its loads under way together */
+    DOUBLES_BESIDE_WORK = 8,
     MOST_CODE_SIZE = 10000,    /* of a thread, in instructions */
     ELEMENTS_FOR_A_THREAD = 8, /* where no transform decides */
     MOST_HELD_BYTES = 256,     /* of a transform, in one thread's registers */
@@ -27,6 +31,8 @@ static int64_t power_of_two_from(int64_t x) {
     return power;
 }
 
+static bool has_vast_body(const SliceFacts *facts) { return facts->code_size > MOST_CODE_SIZE / 16; }
+
 /* A thread's code is unrolled over its elements. A long body gets fewer of them, or it would take minutes to compile
  * and overflow the instruction cache. */
 static int elements_within_budget(const SliceFacts *facts, int elements) {
@@ -40,6 +46,22 @@ static bool is_halved(const SliceFacts *facts) { return facts->fft_is_real && ca
 static int64_t sector_threads(const SliceFacts *facts) {
     int64_t sector = SECTOR_BYTES / (2 * (int64_t)elem_bytes(facts->fft_elem));
     return facts->slices_adjacent || facts->has_inner_loop || facts->fft_elements <= sector ? 1 : sector;
+}
+
+/* Whether transforms of doubles are only part of a long body. With 16 of them each, a multiprocessor would hold too few
+ * threads to hide the waits of the rest. */
+static bool has_work_beside_transforms(const SliceFacts *facts) {
+    return facts->fft_length && facts->fft_elem == T_F64 && facts->code_size >= 2 * LONG_BODY &&
+           facts->fft_elements <= (int64_t)DOUBLES_BESIDE_WORK * MOST_TEAM_THREADS;
+}
+
+/* A loop of such transforms is one long chain, which ends soonest if each pass takes one turn of whole warps. */
+static int64_t chain_threads(const FftPlan *plan, int64_t elements, int64_t threads, int64_t most) {
+    for (int k = 0; k < plan->count; k++) {
+        int64_t butterflies = elements / plan->radices[k];
+        if (butterflies > threads && butterflies <= most && 2 * butterflies <= 3 * threads) return butterflies;
+    }
+    return threads >= VAST_BODY_TEAM ? larger(threads, smaller(USUAL_WARP, most)) : threads;
 }
 
 /* A thread for each butterfly of the largest radix, so that the transform starts and ends in the threads' registers. */
@@ -60,7 +82,13 @@ static int64_t transform_threads(const Team *team, const SliceFacts *facts, cons
 
 static int64_t plain_threads(const SliceFacts *facts, int64_t most) {
     /* Code that loops over small arrays, such as a factorization, gains nothing from a team but barriers. */
-    bool is_small = facts->busiest <= MOST_FOR_ONE_THREAD * (facts->slices_adjacent || facts->has_inner_loop ? 4 : 1);
+    bool suits_one = facts->has_inner_loop || (facts->slices_adjacent && facts->code_size < LONG_BODY);
+    bool is_small = facts->busiest <= MOST_FOR_ONE_THREAD * (suits_one ? 4 : 1);
+    if (!is_small && facts->busiest <= USUAL_WARP && facts->code_size >= LONG_BODY && facts->widest <= USUAL_WARP)
+        return smaller(power_of_two_from(facts->busiest), most);
+    /* One thread would keep such a body's arrays in memory. */
+    if (is_small && !facts->has_inner_loop && has_vast_body(facts) && facts->widest > MOST_FOR_ONE_THREAD)
+        return smaller(VAST_BODY_TEAM, most);
     /* Steps that work on a window of an array too large for one thread get a team that fits the window. */
     bool is_window = facts->has_inner_loop && facts->busiest > MOST_FOR_ONE_THREAD && !facts->slices_adjacent &&
                      facts->widest >= WINDOW_SHARE * facts->busiest && facts->widest <= MOST_BESIDE_WINDOWS;
@@ -72,6 +100,7 @@ static int64_t plain_threads(const SliceFacts *facts, int64_t most) {
 }
 
 static int default_radix(const SliceFacts *facts) {
+    if (has_work_beside_transforms(facts) && facts->code_size <= MOST_CODE_SIZE / 4) return DOUBLES_BESIDE_WORK;
     bool is_long = facts->fft_length > (facts->slices_adjacent || is_halved(facts) ? 256 : 4096);
     int radix = elements_within_budget(facts, facts->fft_elem == T_F32 && is_long ? 32 : 16);
     return facts->fft_length ? (int)smaller(radix, larger(facts->fft_elements / sector_threads(facts), 4)) : radix;
@@ -79,7 +108,7 @@ static int default_radix(const SliceFacts *facts) {
 
 /* The most for a team that is one of many. Teams of long rows leave room for a group to take whole lines of memory. */
 static int64_t threads_among_many(const SliceFacts *facts) {
-    if (!facts->slices_adjacent) return 256;
+    if (!facts->slices_adjacent) return facts->widest > 8192 ? MOST_TEAM_THREADS : 256;
     return facts->element_bytes <= 4 && facts->widest >= LONG_ROW && !facts->fft_length ? 16 : 32;
 }
 
@@ -91,8 +120,10 @@ static void choose_width(Team *team, const SliceFacts *facts, const Target *targ
         bool halves = is_halved(facts);
         FftPlan plan = (halves ? plan_halved_fft : plan_fft)(facts->fft_length, team);
         elements = facts->fft_elements / facts->fft_length * plan.length;
-        if (facts->widest <= 2 * larger(elements, facts->fft_elements))
+        if (facts->widest <= 4 * larger(elements, facts->fft_elements))
             threads = larger(transform_threads(team, facts, &plan, elements, most), sector_threads(facts));
+        if (has_work_beside_transforms(facts) && facts->has_inner_loop && !facts->slices_adjacent)
+            threads = chain_threads(&plan, elements, threads, most);
     }
     team->width = (int)(overrides->team ? smaller(overrides->team, target->max_group_threads) : threads);
     int64_t bytes = elements * 2 * (int64_t)elem_bytes(facts->fft_elem);
@@ -111,6 +142,8 @@ static int64_t default_slices(const Team *team, const SliceFacts *facts, const T
                                    : larger(rows, 2 * GROUP_THREADS / team->width);
         return power_of_two_from(rows + 1) / 2;
     }
+    /* Such threads keep much in the cache, and so few fit a multiprocessor that small groups lose nothing. */
+    if (team->width == 1 && facts->code_size >= 3 * LONG_BODY) return USUAL_WARP;
     if (team->interleaved)
         return larger(filling, smaller(LINE_BYTES / facts->element_bytes, larger(MOST_TEAM_THREADS / team->width, 1)));
     if (team->width == 1 || team_is_within_warp(team, target)) return filling;
@@ -123,13 +156,15 @@ Team choose_gpu_team(const SliceFacts *facts, const Target *target, const Overri
     Team team = {.max_radix = default_radix(facts), .twiddles = TWIDDLES_DERIVED, .lacks_double = !target->has_double};
     if (overrides->radix) team.max_radix = (int)larger(smaller(overrides->radix, MAX_UNROLLED_RADIX), 2);
     /* A long body's needs cannot be foreseen, and a wrong bound would have it compiled twice. */
-    if (facts->code_size > MOST_CODE_SIZE / 16) team.max_registers = target->max_thread_registers;
+    if (has_vast_body(facts) || (facts->has_inner_loop && facts->code_size >= 4 * LONG_BODY))
+        team.max_registers = target->max_thread_registers;
     if (overrides->registers) team.max_registers = (int)smaller(overrides->registers, target->max_thread_registers);
     team.max_shared_bytes = target->group_shared_bytes - RESERVED_SHARED_BYTES;
     if (overrides->shared) team.max_shared_bytes = smaller(overrides->shared, team.max_shared_bytes);
     if (overrides->twiddles) team.twiddles = (Twiddles)smaller(overrides->twiddles - 1, TWIDDLES_DERIVED);
 
     choose_width(&team, facts, target, overrides);
+    if (team.width == 1 && facts->has_inner_loop && !team.max_registers) team.max_registers = LOOP_REGISTERS;
     team.interleaved = overrides->across ? overrides->across == 2 : facts->slices_adjacent;
     int64_t slices = overrides->slices ? overrides->slices : default_slices(&team, facts, target);
     team.slices = (int)smaller(slices, target->max_group_threads / team.width);
