@@ -70,7 +70,8 @@ IN_ORDER = {
     "an overlay that other work reads": (
         "n + n / 2 * m",
         """o = ones(n + n / 2 * m, 1);
-        for k = 1:m, i = n / 2 * k + (1:n); c = o(i); o(i) = c / 2 + abs(X(:, k)); z(k, s) = sum(c); end; y(:, s) = o;""",
+        for k = 1:m, i = n / 2 * k + (1:n); c = o(i); o(i) = c / 2 + abs(X(:, k)); z(k, s) = sum(c); end
+        y(:, s) = o;""",
     ),
 }
 BODIES = SIDE_BY_SIDE | IN_ORDER

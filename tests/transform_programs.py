@@ -9,7 +9,12 @@ BAND = np.minimum(np.arange(256), 256 - np.arange(256))[:, None] < 40
 
 
 def over_columns(step):
-    return f"function y = f(x)\ny = complex(zeros(size(x), 'like', x));\nfor k = 1:size(x, 2)\nv = x(:, k);\ny(:, k) = {step};\nend"
+    return f"""function y = f(x)
+    y = complex(zeros(size(x), 'like', x));
+    for k = 1:size(x, 2)
+        v = x(:, k);
+        y(:, k) = {step};
+    end"""
 
 
 def projections(start, restore="next(keep) = measured(keep);"):

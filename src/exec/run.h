@@ -14,7 +14,7 @@ typedef struct {
     Yield *yields;
     Restart *restart;
     Table host_slots;
-    Memo *memo; /* may be NULL */
+    Memo *memo;           /* may be NULL */
     DeviceMemory *memory; /* where each buffer is at present; NULL until it is first used */
     DeviceMemory *blocks; /* likewise */
     Scratch scratch;

@@ -119,10 +119,8 @@ static Word intercept(const Entry *entry, const Word *words, const void *address
 }
 
 #define EIGHT(X, high) X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
-#define SIXTY_FOUR(X, high)                                                                                     \
-    EIGHT(X, high##0)                                                                                           \
-    EIGHT(X, high##1) EIGHT(X, high##2) EIGHT(X, high##3) EIGHT(X, high##4) EIGHT(X, high##5) EIGHT(X, high##6) \
-        EIGHT(X, high##7)
+#define LOW_HALF(X, high) EIGHT(X, high##0) EIGHT(X, high##1) EIGHT(X, high##2) EIGHT(X, high##3)
+#define SIXTY_FOUR(X, high) LOW_HALF(X, high) EIGHT(X, high##4) EIGHT(X, high##5) EIGHT(X, high##6) EIGHT(X, high##7)
 #define OCTAL_NUMBERS(X) SIXTY_FOUR(X, 00) SIXTY_FOUR(X, 01)
 #define AS_STAND_IN(number)                                                     \
     static Word stand_in_##number(WORDS) {                                      \
