@@ -106,7 +106,7 @@ def with_fault(tmp_path_factory):
     flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT}/src", "-Wl,--no-as-needed", "-l:libOpenCL.so.1", "-ldl"]
     subprocess.run(["cc", source, "-o", folder / "faults.so", *flags], check=True)
     (folder / "f.m").write_text(SPECTRUM)
-    np.save(folder / "x.npy", X)
+    np.save(folder / "x.npy", X + 1j)
 
     def run(fault, *words):
         preloaded = f"{os.environ.get('LD_PRELOAD', '')} {folder / 'faults.so'}"
@@ -122,7 +122,7 @@ def test_a_kernel_that_does_not_fit_is_planned_again(with_fault):
     assert kernel["shared_bytes"] > 20 << 10
     done, folder = with_fault("tight", "run", "-o", "y.npy", "--target=local=40K")
     assert (done.returncode, done.stderr) == (0, "")
-    assert_same(np.load(folder / "y.npy"), abs(np.fft.fft(X, axis=0)))
+    assert_same(np.load(folder / "y.npy"), abs(np.fft.fft(X + 1j, axis=0)))
 
 
 @pytest.mark.parametrize(

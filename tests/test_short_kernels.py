@@ -72,6 +72,13 @@ def test_a_complex_pivot_is_inverted_once_and_a_zero_one_still_gives_infinities(
     assert not [line for line in listing.splitlines() if "= div" in line and "7" in line.rpartition(":")[2]]
 
 
+@pytest.mark.parametrize(("dtype", "size"), [(np.complex128, 2.0**-1030), (np.complex64, 2.0**-130)])
+def test_a_subnormal_pivot_does_not_overflow(dtype, size):
+    a, x = np.array([[2j, 1], [1, 1j]]), np.array([[1.0], [2j]])
+    (got,) = run("function X = f(A, B)\nX = A \\ B;", (a * size).astype(dtype), (a @ x * size).astype(dtype))
+    assert_same(got, x.astype(dtype))
+
+
 def test_loops_over_a_small_ragged_matrix_are_written_out():
     source = """
     function y = f(A)
