@@ -13,6 +13,7 @@ enum {
     MOST_BESIDE_WINDOWS = 32768,
     FEWEST_ELEMENTS = 4,
     LONG_ROW = 256,
+    WIDE_STEP = 8192,     /* elements */
     LONG_BODY = 100,      /* instructions for an element, from which a body waits for itself rather than for memory */
     VAST_BODY_TEAM = 4,   /* threads for small arrays under a body that is many times as long */
     LOOP_REGISTERS = 128, /* that one thread's short loop may use to have its loads under way together */
@@ -108,7 +109,7 @@ static int default_radix(const SliceFacts *facts) {
 
 /* The most for a team that is one of many. Teams of long rows leave room for a group to take whole lines of memory. */
 static int64_t threads_among_many(const SliceFacts *facts) {
-    if (!facts->slices_adjacent) return facts->widest > 8192 ? MOST_TEAM_THREADS : 256;
+    if (!facts->slices_adjacent) return facts->busiest > WIDE_STEP ? MOST_TEAM_THREADS : 256;
     return facts->element_bytes <= 4 && facts->widest >= LONG_ROW && !facts->fft_length ? 16 : 32;
 }
 
