@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gpu_programs import PROGRAMS, SCHEDULES, noise
-from harness import BUILD, ROOT, Tolerance, assert_same, run
+from harness import BUILD, ROOT, Tolerance, assert_same, load, run
 from matrix_programs import FACTORIZATIONS, ORDERED_SWEEPS, SWEEPS, VARIATIONS, dominant, over_pages
 from pixel_programs import SHARED, TILED
 from transform_programs import TRANSFORMS
@@ -116,3 +116,10 @@ def test_work_staged_in_shared_memory(tmp_path, name):
 def test_grid_variations(tmp_path, name):
     (tmp_path / "f.m").write_text(over_pages((VARIATIONS | SWEEPS | ORDERED_SWEEPS)[name]))
     assert_no_report(tmp_path, tmp_path / "f.m", [dominant(7, 7, 2)], "team=8,rows=4,slices=2")
+
+
+def test_a_barrier_orders_the_loads_and_stores_of_an_array_in_place(tmp_path):
+    source, x = tmp_path / "f.m", noise(256, 96)
+    source.write_text("function y = f(x)\ny = x;\nwhile real(y(1)) < 100, y = fft(flipud(y)) + 1000; end")
+    assert "works in place" in load(source).explain(x, target="opencl")
+    assert_no_report(tmp_path, source, [x])

@@ -75,12 +75,18 @@ static void open_kernel(Printer *p) {
 
 static bool expression(Printer *p, const KNode *node) { return takes_ptx(p) && cuda_dialect.expression(p, node); }
 
+static bool shares_device_memory(const KFunc *func) {
+    for (size_t i = 0; i < func->arrays.count; i++)
+        if (func->arrays.items[i]->is_in_place) return true;
+    return func->launch->scratch_bytes > 0;
+}
+
 static void print_barrier(Printer *p) {
     if (team_is_within_warp(p->team, p->target))
         print_line(p, "asm volatile(\"bar.warp.sync %%0;\" : : \"r\"(teammates) : \"memory\");");
     else
         print_line(p, "barrier(CLK_LOCAL_MEM_FENCE%s);",
-                   p->func->launch->scratch_bytes ? " | CLK_GLOBAL_MEM_FENCE" : "");
+                   shares_device_memory(p->func) ? " | CLK_GLOBAL_MEM_FENCE" : "");
 }
 
 /* PoCL 3.1 gets a team's branches wrong if its optimiser knows that two of them, with a barrier between, go the same
