@@ -4,9 +4,11 @@ outcome with what the checker reported during it. It needs a build."""
 
 import argparse
 import collections
+import contextlib
 import itertools
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -61,6 +63,24 @@ CHECKERS = {
 }
 
 
+def family(process: Path) -> Iterator[Path]:
+    """Its folder under /proc, and those of its descendants."""
+    yield process
+    with contextlib.suppress(OSError):
+        for children in process.glob("task/*/children"):
+            for child in children.read_text().split():
+                yield from family(Path("/proc", child))
+
+
+def processor_seconds() -> float:
+    """Of this process, and of the commands that it has started."""
+    ticks = 0
+    for process in family(Path("/proc/self")):
+        with contextlib.suppress(OSError):
+            ticks += sum(map(int, (process / "stat").read_text().rpartition(")")[2].split()[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
 class Marker:
     """A pytest plugin that marks each test's end in the checker's output, and ends the process if one is too slow."""
 
@@ -71,16 +91,19 @@ class Marker:
         threading.Thread(target=self.watch, args=[patience], daemon=True).start()
 
     def watch(self, patience: float) -> None:
-        while not self.start or time.process_time() - self.start < patience:
+        while not self.start or processor_seconds() - self.start < patience:
             time.sleep(0.5)
         self.mark("slow")
+        for process in list(family(Path("/proc/self")))[1:]:
+            with contextlib.suppress(OSError):
+                os.kill(int(process.name), signal.SIGKILL)
         os._exit(1)
 
     def mark(self, outcome: str) -> None:
-        print(f"\n{MARK}{outcome} {time.process_time() - self.start:.1f}", file=self.out)
+        print(f"\n{MARK}{outcome} {processor_seconds() - self.start:.1f}", file=self.out)
 
     def pytest_runtest_logstart(self) -> None:
-        self.outcome, self.start = "passed", time.process_time()
+        self.outcome, self.start = "passed", processor_seconds()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not report.passed:
