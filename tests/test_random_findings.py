@@ -80,3 +80,12 @@ test_a_subscript_that_steps_backwards = table(
     compiled=True,
     devices=("opencl", "cuda"),
 )
+
+
+test_a_counter_divided_by_itself = table(
+    "y = zeros(1, 41); for k = 0:40, y(k + 1) = x(mod(k, k) + 1) + sum(x(1:mod(k, 7))); end",
+    "y = zeros(1, 41); for k = 0:40, y(k + 1) = sum(x(mod(mod(k, k), 48) + 1:48 - mod(floor(k / -2), 48))); end",
+    given="x = rand(1, 48)",
+    compiled=True,
+    devices=("cpu", "cuda"),
+)

@@ -92,6 +92,23 @@ def test_loops_over_a_small_ragged_matrix_are_written_out():
     assert "#pragma unroll" in text
 
 
+def test_a_short_loop_round_many_longer_ones_stays_a_loop():
+    """Written out, such a nest took NVRTC minutes."""
+    source = """
+    function y = f(x)
+    y = x;
+    for k = 1:size(x, 2)
+        v = x(:, k);
+        for round = 1:16
+            for step = 1:16, v = filter([1 2], [1 -0.5], flipud(v)) / step; end
+        end
+        y(:, k) = v;
+    end
+    """
+    text = load(source, schedule="team=1").explain(np.ones((64, 500)), listing="source", target="sm_90")
+    assert text.count("#pragma unroll") == 0
+
+
 # ---- Calls ----
 
 STAGES = """

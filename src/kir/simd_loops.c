@@ -21,7 +21,8 @@ static void note_divisor(KNode *node, void *data) {
     if (node->op != K_FN || (node->as.fn != FN_DIV && node->as.fn != FN_REM) || node->args[0] != search->variable)
         return;
     KNode *divisor = node->args[1];
-    if (divisor->lo < 0 || (divisor->block && kir_block_within(divisor->block, search->block))) return;
+    if (divisor->lo < 0 || divisor == search->variable) return;
+    if (divisor->block && kir_block_within(divisor->block, search->block)) return;
     for (int k = 0; k < search->count; k++)
         if (search->found[k] == divisor) return;
     if (search->count < MAX_DIVISORS) search->found[search->count++] = divisor;

@@ -41,11 +41,16 @@ typedef struct {
     bool indexes_registers;
 } Tally;
 
+/* The compiler may write out a longer inner loop of its own accord. */
+static double likely_copies(const KNode *owner) {
+    return owner->op == K_FOR && owner->args[0]->hi <= MOST_LOCAL_ELEMENTS ? (double)owner->args[0]->hi : 1;
+}
+
 static void tally_node(KNode *node, void *data) {
     Tally *tally = data;
     double copies = 1;
     for (const KNode *around = node; around != tally->loop; around = around->block->owner)
-        if (is_short(around->block->owner)) copies *= (double)around->block->owner->args[0]->hi;
+        copies *= likely_copies(around->block->owner);
     tally->size += copies;
     tally->indexes_registers |= kir_is_access(node) && node->as.array->space == SPACE_PRIVATE &&
                                 node->as.array->length <= MOST_LOCAL_ELEMENTS && !kir_is_const(node->args[0]);
