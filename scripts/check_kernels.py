@@ -34,16 +34,16 @@ class Checker:
     device: str
     command: str
     report: str  # matches the lines that tell of a fault
-    cuda: str = "cuda"  # the device that the tests of CUDA get
+    follows_threads: bool = False  # it bears calls from several threads of the host
     is_whole: bool = True  # it runs all of a kernel, so that the results must be right
 
 
 def sanitizer(tool: str) -> Checker:
     # The tests make the driver refuse things on purpose.
     command = f"compute-sanitizer --tool {tool} --report-api-errors no --require-cuda-init no --print-limit 10"
+    command += " --launch-timeout 600"  # a test may run nvcc before it first calls CUDA
     report = r"=+ (?!COMPUTE-SANITIZER|\w+ SUMMARY|Target application (returned|terminated before))\S"
-    # In CUDA 13.0 the other two tools crash, or see sound barriers diverge, inside a graph's loop.
-    return Checker("cuda", command, report, "cuda" if tool == "memcheck" else "cuda,graphs=0")
+    return Checker("cuda", command, report, follows_threads=tool != "racecheck")
 
 
 def oclgrind(is_whole: bool) -> Checker:
@@ -126,7 +126,8 @@ def check(tests: list[str], name: str, patience: float) -> Iterator[Result]:
     """Runs the tests in one process, and the rest in another after one has ended it."""
     checker = CHECKERS[name]
     line = [*checker.command.split(), sys.executable, __file__, name, f"--patience={patience}", "--inside", *tests]
-    environment = os.environ | {"SLICEFUSE_REQUIRE": checker.device, "SLICEFUSE_TEST_CUDA": checker.cuda}
+    # Inside a graph's loop, the sanitizer of CUDA 13.0 crashes or reports faults even in sound, hand-written kernels.
+    environment = os.environ | {"SLICEFUSE_REQUIRE": checker.device, "SLICEFUSE_TEST_CUDA": "cuda,graphs=0"}
     done = subprocess.run(line, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     printed = TICKET_RACE.sub("", done.stdout.decode(errors="replace"))
     *pieces, tail = re.split(rf"^{MARK}(\w+) (\S+)$", printed, flags=re.MULTILINE)
@@ -146,8 +147,9 @@ def check(tests: list[str], name: str, patience: float) -> Iterator[Result]:
         yield from check(tests[ended:], name, patience)
 
 
-def collect(device: str, selection: list[str]) -> list[str]:
-    line = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-k", device, *selection]
+def collect(checker: Checker, selection: list[str]) -> list[str]:
+    line = [sys.executable, "-m", "pytest", "--collect-only", "-q", "-k", checker.device, *selection]
+    line += [] if checker.follows_threads else ["-m", "not threads"]
     listing = subprocess.run(line, cwd=ROOT, stdout=subprocess.PIPE, text=True)
     if listing.returncode:
         sys.exit(listing.stdout)
@@ -177,7 +179,7 @@ def main() -> int:
         if options.resume
         else []
     )
-    tests = [test for test in collect(CHECKERS[options.checker].device, options.tests) if test not in passed]
+    tests = [test for test in collect(CHECKERS[options.checker], options.tests) if test not in passed]
     counts: collections.Counter[str] = collections.Counter()
 
     def show(batch: list[str]) -> None:

@@ -93,10 +93,11 @@ def test_a_failed_call_leaves_an_aliased_argument_intact(device, x):
     assert not program.call(x, abs(at))[0][0].any()
 
 
+@pytest.mark.threads
 def test_threads_share_a_program(device, x):
     program = load(MIRROR, device)
     jobs = [(x[: 8 if k % 2 else 4, k:], k) for k in range(24)]
-    with ThreadPoolExecutor(1 if "Oclgrind" in program.device.name else 4) as pool:  # its runtime is not thread-safe
+    with ThreadPoolExecutor(4) as pool:
         for job, (y,) in zip(jobs, pool.map(lambda job: program.call(*job), jobs), strict=True):
             assert_same(y, mirror(*job))
 

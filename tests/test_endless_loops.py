@@ -128,6 +128,7 @@ def test_a_loop_is_cut_short(case, on):
         loop.check(bound // 1000 + 1)
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("case", ["threads", "steered"])
 def test_an_interrupt_leaves_other_calls_alone(case, device):
     loop = Loop(case, device)

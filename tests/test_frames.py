@@ -35,6 +35,7 @@ def outputs(folder):
     return sorted(path.name for path in folder.iterdir() if not path.name.startswith(("in", "f.m")))
 
 
+@pytest.mark.threads
 def test_calls_come_in_order_and_share_their_other_arguments(device, tmp_path):
     save_frames(tmp_path, FRAMES, first=0)
     gains = np.array([[[1.0, 0.0, 2.0]]])

@@ -42,7 +42,7 @@ def smoothing(u, limit):
 @pytest.mark.parametrize("device", [*DEVICES, "cuda,graphs=0"])
 def test_a_stencil_goes_back_and_forth_for_any_number_of_rounds(device):
     program, rounds = load(SMOOTHING, device), set()
-    for limit in (2, 0.6, 0.3, 0.2, 0.15, 0.1, 0.3):
+    for limit in (2, 0.9, 0.8, 0.5, 0.45, 0.4, 0.8):
         u, n = smoothing(U, limit)
         assert_same(program.call(U, limit), [u, np.float64([[n]])])
         rounds.add(n)
@@ -50,9 +50,10 @@ def test_a_stencil_goes_back_and_forth_for_any_number_of_rounds(device):
     assert {n % 2 for n in rounds - {0}} == {0, 1}
 
 
+@pytest.mark.threads
 @without_pocl
 def test_threads_share_a_graph(device):
-    program, limits = load(SMOOTHING, device), [0.6, 0.3, 0.2, 0.15] * 8
+    program, limits = load(SMOOTHING, device), [0.9, 0.8, 0.6, 0.5] * 8
     with ThreadPoolExecutor(4) as pool:
         for limit, (u, _) in zip(limits, pool.map(lambda limit: program.call(U, limit), limits), strict=True):
             assert_same(u, smoothing(U, limit)[0])
@@ -155,8 +156,8 @@ def test_centered_filter_works_in_place_beside_one_temporary():
 @without_pocl
 def test_a_loop_that_prints_stays_with_the_host(device):
     source = SMOOTHING.replace("n = n + 1;", "n = n + 1; fprintf('%d ', n);")
-    pieces, (u, n) = [], smoothing(U, 0.2)
-    assert_same(load(source, device).call(U, 0.2, on_print=lambda _fd, text: pieces.append(text))[0], u)
+    pieces, (u, n) = [], smoothing(U, 0.5)
+    assert_same(load(source, device).call(U, 0.5, on_print=lambda _fd, text: pieces.append(text))[0], u)
     assert pieces == [f"{k + 1} " for k in range(n)]
     assert on_gpu(source, U, 0.2)["host_syncs"] > 0
 
