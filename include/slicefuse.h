@@ -60,9 +60,10 @@ typedef struct slf_device slf_device;
 
 /** Opens "auto", "cpu", "cuda", "cuda:N", "opencl", "opencl:N" or "reference" (a slow, plain interpreter).
  *  "auto" is the best GPU, or the one named as in "auto:cuda:1", or else the CPU. A call whose arrays are all on the
- * host runs on the CPU instead if that looks quicker, and the GPU is only started once something needs it. After a
- * comma, a GPU's name may go on with a target whose limits it is held to, as in "opencl,local=16K,group=64". Threads
- * may share a device. Close it after freeing the programs and the device values that use it. */
+ *  host runs on the CPU instead if that looks quicker, and the GPU is only started once something needs it. After a
+ *  comma, a GPU's name may go on with a target whose limits it is held to, as in "opencl,local=16K,group=64". Threads
+ *  may share a device. Close it after freeing the programs and the device values that use it.
+ *  In the child of a fork, a GPU whose driver the parent had started gives SLF_ERR_MACHINE. */
 SLF_API slf_status slf_device_open(const char *name, slf_device **out, slf_diag *diag);
 SLF_API void slf_device_close(slf_device *device);
 
@@ -259,8 +260,10 @@ typedef struct slf_call_options {
 
 /** Calls the function, compiling it first if it has not met arguments of these classes and shapes.
  *  An entry of `results` that is NULL receives a new value, which is yours to free. Any other entry must be an array
- *  of the result's class and shape, and is filled; it may share memory with an argument.
- *  After a failure no new values are left and the arguments are intact; other supplied results may be part written. */
+ *  of the result's class and shape, and is filled; it may share memory with an argument. It may be real if a new result
+ *  would be, because its imaginary parts are all zero.
+ *  After a failure no new values are left, and supplied results may be part written. The arguments are intact, but
+ *  see slf_call_options.interrupt. */
 SLF_API slf_status slf_call(slf_program *program, const slf_value *const *args, size_t nargs, slf_value **results,
                             size_t nresults, const slf_call_options *options, slf_diag *diag);
 
