@@ -188,3 +188,12 @@ def test_running_totals_of_whole_numbers_are_stored_as_they_are_made(shape):
 def test_a_table_of_sums_keeps_no_line():
     source = "function y = f(x)\ny = zeros(size(x) + 1, 'int32');\ny(2:end, 2:end) = cumsum(double(x));"
     assert "local" not in load(source, "cpu").explain(np.ones((999, 40), np.uint8, "F"), listing="kernel-ir")
+
+
+@pytest.mark.parametrize(
+    ("code", "shape"),
+    [("y = fft(x);", (1 << 18, 2)), ("y = ifft(x .* x) + 1;", (3 << 17, 3))],
+)
+def test_lanes_go_across_slices_whose_elements_lie_a_constant_far_step_apart(code, shape):
+    report = load(f"function y = f(x)\n{code}", "cpu").explain(cplx(*shape))
+    assert "across slices" in report.partition("\nkernel 1, lines")[2].splitlines()[1]

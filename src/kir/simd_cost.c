@@ -3,6 +3,7 @@
 #include "kir/vector_maths.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     LONG_LOOP = 256, /* the most rounds assumed of a loop whose count is not a constant, */
@@ -138,6 +139,13 @@ static bool has_pitch(const KNode *index, int depth) {
     return false;
 }
 
+/* Whether the lanes along a slice lie a constant step apart that leaves the rest of each cache line to other slices. */
+static bool strides_far(const Simd *s, const KNode *access, const KNode *offsets) {
+    const KTerm *term = offsets->linear.terms;
+    return s->along && offsets->linear.count == 1 && term->atom->op == K_BUILTIN &&
+           llabs(term->factor) * (int64_t)elem_bytes(access->elem) >= CACHE_LINE;
+}
+
 /* A vector that a counter moves by an odd step often lies in two cache lines, and holds up its next load. */
 static bool may_straddle(const KNode *access) {
     const KLinear *index = &access->args[0]->linear;
@@ -149,9 +157,10 @@ static bool may_straddle(const KNode *access) {
 static double access_cost(const Simd *s, const KNode *node) {
     bool stores = node->op == K_STORE, is_argument = !kir_is_local(node->as.array);
     const KNode *offsets = node->nargs == (stores ? 4 : 2) ? node->args[1 + stores] : NULL;
-    if (offsets)
-        return node->lanes *
-               ((stores ? 3 : 2.5) + (registers(s, node) > 1) + (is_argument && has_pitch(offsets, 0) ? FAR_COST : 0));
+    if (offsets) {
+        bool is_far = is_argument && (has_pitch(offsets, 0) || strides_far(s, node, offsets));
+        return node->lanes * ((stores ? 3 : 2.5) + (registers(s, node) > 1) + (is_far ? FAR_COST : 0));
+    }
     if (stores && !is_argument && node->lanes && may_straddle(node)) return 2 * (1 + registers(s, node));
     int parts = registers(s, node);
     size_t bytes = (size_t)node->lanes * elem_bytes(node->elem);
