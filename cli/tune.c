@@ -87,7 +87,7 @@ const Command tune_command = {
     .summary = "find a call's fastest schedule, for --tuned",
     .details =
         "Times variants of the call's schedule, with the data on the device, and stores the fastest that gives the\n"
-        "default's results. run, explain, bench and check use it when they are given --tuned.\n",
+        "default's results. run, explain, bench, check and emit use it when they are given --tuned.\n",
     .options = ALLOW(DEVICE) | ALLOW(NARGOUT) | ALLOW(INCLUDE) | ALLOW(TARGET) | ALLOW(SECONDS) | ALLOW(TOLERANCE) |
                ALLOW(JSON),
     .execute = tune,
