@@ -26,6 +26,9 @@ slf_status memory_file_append(FILE *to, const Input *from, int64_t bytes, slf_di
 #define FAIL_HOLDING(diag, input) \
     FAIL(diag, SLF_ERR_MEMORY, "cannot hold '%s' in memory: %s", (input)->path, strerror(errno))
 
+#define FAIL_CORRUPT(diag, path, reason) \
+    FAIL(diag, SLF_ERR_SOURCE, "'%s' is truncated or corrupt (%s); copy or save it again", path, reason)
+
 /* Tells the user, on standard error, how something doubtful in the file was taken. */
 __attribute__((format(printf, 2, 3))) void input_note(const Input *input, const char *format, ...);
 

@@ -11,8 +11,7 @@ typedef struct {
 } Origin;
 
 static slf_status fail_corrupt(const Origin *origin, const char *reason) {
-    return FAIL(origin->diag, SLF_ERR_SOURCE, "'%s' is truncated or corrupt (%s); copy or save it again",
-                origin->choice.input->path, reason ? reason : "its sizes and its data disagree");
+    return FAIL_CORRUPT(origin->diag, origin->choice.input->path, reason ? reason : "its sizes and its data disagree");
 }
 
 static slf_status fail_unsupported(const Origin *origin, const char *what) {

@@ -7,10 +7,6 @@
 
 enum { MOST_DEFLATED = 1032 /* the best ratio that deflate can reach */ };
 
-static slf_status fail_corrupt(const char *path, const char *reason, slf_diag *diag) {
-    return FAIL(diag, SLF_ERR_SOURCE, "'%s' is truncated or corrupt (%s); copy or save it again", path, reason);
-}
-
 static slf_status choose_member(zip_t *archive, Choice *choice, zip_uint64_t *chosen, slf_diag *diag) {
     const size_t suffix = strlen(MEMBER_SUFFIX);
     zip_int64_t count = libzip.zip_get_num_entries(archive, 0);
@@ -36,7 +32,7 @@ static slf_status check_member(const zip_stat_t *info, int64_t file_bytes, const
                     "'%s' is encrypted, or packed in a way that NumPy does not use; write it with numpy.savez", path);
     uint64_t ratio = info->comp_method == ZIP_CM_STORE ? 1 : MOST_DEFLATED;
     if (info->comp_size <= (uint64_t)file_bytes && info->size / ratio <= info->comp_size) return SLF_OK;
-    return fail_corrupt(path, "it claims more bytes than the archive can hold", diag);
+    return FAIL_CORRUPT(diag, path, "it claims more bytes than the archive can hold");
 }
 
 static ssize_t read_member_bytes(void *member, char *to, size_t bytes) {
@@ -52,7 +48,7 @@ static slf_status read_to_end(zip_file_t *member, Input *input, slf_value **out,
     slf_status status = npy_read(input, out, diag);
     char rest[1 << 14];
     while (!ferror(input->file) && fread(rest, 1, sizeof rest, input->file) > 0) continue;
-    if (ferror(input->file)) status = fail_corrupt(input->path, libzip.zip_file_strerror(member), diag);
+    if (ferror(input->file)) status = FAIL_CORRUPT(diag, input->path, libzip.zip_file_strerror(member));
     fclose(input->file);
     return status;
 }
@@ -63,11 +59,11 @@ static slf_status read_member(zip_t *archive, const Choice *choice, zip_uint64_t
     snprintf(path, sizeof path, "%s:%s", choice->input->path, choice->name.text);
     zip_stat_t info;
     if (libzip.zip_stat_index(archive, index, 0, &info) != 0)
-        return fail_corrupt(path, libzip.zip_strerror(archive), diag);
+        return FAIL_CORRUPT(diag, path, libzip.zip_strerror(archive));
     slf_status status = check_member(&info, choice->input->bytes, path, diag);
     if (status) return status;
     zip_file_t *member = libzip.zip_fopen_index(archive, index, 0);
-    if (!member) return fail_corrupt(path, libzip.zip_strerror(archive), diag);
+    if (!member) return FAIL_CORRUPT(diag, path, libzip.zip_strerror(archive));
     status = read_to_end(member, &(Input){.path = path, .bytes = (int64_t)info.size}, out, diag);
     libzip.zip_fclose(member);
     return status;
@@ -77,7 +73,7 @@ slf_status npz_read(const Input *input, slf_value **out, slf_diag *diag) {
     int error = 0;
     zip_t *archive = libzip.zip_open(input->location, ZIP_RDONLY, &error);
     if (!archive && error == ZIP_ER_MEMORY) return FAIL_MEMORY(diag);
-    if (!archive) return fail_corrupt(input->path, "the zip directory at its end cannot be read", diag);
+    if (!archive) return FAIL_CORRUPT(diag, input->path, "the zip directory at its end cannot be read");
     Choice choice = {.input = input};
     zip_uint64_t index = 0;
     slf_status status = choose_member(archive, &choice, &index, diag);

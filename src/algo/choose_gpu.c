@@ -13,11 +13,10 @@ enum {
     MOST_BESIDE_WINDOWS = 32768,
     FEWEST_ELEMENTS = 4,
     LONG_ROW = 256,
-    WIDE_STEP = 8192,     /* elements */
-    LONG_BODY = 100,      /* instructions for an element, from which a body waits for itself rather than for memory */
-    VAST_BODY_TEAM = 4,   /* threads for small arrays under a body that is many times as long */
-    LOOP_REGISTERS = 128, /* that one thread's short loop may use to have its loads under way together */
-    DOUBLES_BESIDE_WORK = 8,
+    WIDE_STEP = 8192,          /* elements */
+    VAST_BODY_TEAM = 4,        /* threads for small arrays under a body that is many times as long */
+    LOOP_REGISTERS = 128,      /* that one thread's short loop may use to have its loads under way together */
+    DOUBLES_BESIDE_WORK = 8,   /* that a thread holds of a transform in a mixed body */
     MOST_CODE_SIZE = 10000,    /* of a thread, in instructions */
     ELEMENTS_FOR_A_THREAD = 8, /* where no transform decides */
     MOST_HELD_BYTES = 256,     /* of a transform, in one thread's registers */
@@ -26,13 +25,23 @@ enum {
     RESERVED_SHARED_BYTES = 64, /* for votes, and for the driver */
 };
 
+/* The lengths of a body, in instructions for an element, from which */
+enum {
+    LONG_BODY = 100,                                       /* it waits for itself rather than for memory; */
+    MIXED_BODY = 200,                                      /* transforms are only part of it; */
+    CACHED_BODY = 300,                                     /* one thread keeps its arrays in the cache; */
+    GREEDY_BODY = 400,                                     /* a loop needs all the registers; */
+    VAST_BODY = MOST_CODE_SIZE / 16,                       /* a thread cannot have its usual elements; */
+    LONGEST_MIXED_BODY = MOST_CODE_SIZE / FEWEST_ELEMENTS, /* even the fewest are too many. */
+};
+
 static int64_t power_of_two_from(int64_t x) {
     int64_t power = 1;
     while (power < x) power *= 2;
     return power;
 }
 
-static bool has_vast_body(const SliceFacts *facts) { return facts->code_size > MOST_CODE_SIZE / 16; }
+static bool has_vast_body(const SliceFacts *facts) { return facts->code_size > VAST_BODY; }
 
 /* A thread's code is unrolled over its elements. A long body gets fewer of them, or it would take minutes to compile
  * and overflow the instruction cache. */
@@ -52,7 +61,7 @@ static int64_t sector_threads(const SliceFacts *facts) {
 /* Whether transforms of doubles are only part of a long body. With 16 of them each, a multiprocessor would hold too few
  * threads to hide the waits of the rest. */
 static bool has_work_beside_transforms(const SliceFacts *facts) {
-    return facts->fft_length && facts->fft_elem == T_F64 && facts->code_size >= 2 * LONG_BODY &&
+    return facts->fft_length && facts->fft_elem == T_F64 && facts->code_size >= MIXED_BODY &&
            facts->fft_elements <= (int64_t)DOUBLES_BESIDE_WORK * MOST_TEAM_THREADS;
 }
 
@@ -101,7 +110,7 @@ static int64_t plain_threads(const SliceFacts *facts, int64_t most) {
 }
 
 static int default_radix(const SliceFacts *facts) {
-    if (has_work_beside_transforms(facts) && facts->code_size <= MOST_CODE_SIZE / 4) return DOUBLES_BESIDE_WORK;
+    if (has_work_beside_transforms(facts) && facts->code_size <= LONGEST_MIXED_BODY) return DOUBLES_BESIDE_WORK;
     bool is_long = facts->fft_length > (facts->slices_adjacent || is_halved(facts) ? 256 : 4096);
     int radix = elements_within_budget(facts, facts->fft_elem == T_F32 && is_long ? 32 : 16);
     return facts->fft_length ? (int)smaller(radix, larger(facts->fft_elements / sector_threads(facts), 4)) : radix;
@@ -144,7 +153,7 @@ static int64_t default_slices(const Team *team, const SliceFacts *facts, const T
         return power_of_two_from(rows + 1) / 2;
     }
     /* Such threads keep much in the cache, and so few fit a multiprocessor that small groups lose nothing. */
-    if (team->width == 1 && facts->code_size >= 3 * LONG_BODY) return USUAL_WARP;
+    if (team->width == 1 && facts->code_size >= CACHED_BODY) return USUAL_WARP;
     if (team->interleaved)
         return larger(filling, smaller(LINE_BYTES / facts->element_bytes, larger(MOST_TEAM_THREADS / team->width, 1)));
     if (team->width == 1 || team_is_within_warp(team, target)) return filling;
@@ -157,7 +166,7 @@ Team choose_gpu_team(const SliceFacts *facts, const Target *target, const Overri
     Team team = {.max_radix = default_radix(facts), .twiddles = TWIDDLES_DERIVED, .lacks_double = !target->has_double};
     if (overrides->radix) team.max_radix = (int)larger(smaller(overrides->radix, MAX_UNROLLED_RADIX), 2);
     /* A long body's needs cannot be foreseen, and a wrong bound would have it compiled twice. */
-    if (has_vast_body(facts) || (facts->has_inner_loop && facts->code_size >= 4 * LONG_BODY))
+    if (has_vast_body(facts) || (facts->has_inner_loop && facts->code_size >= GREEDY_BODY))
         team.max_registers = target->max_thread_registers;
     if (overrides->registers) team.max_registers = (int)smaller(overrides->registers, target->max_thread_registers);
     team.max_shared_bytes = target->group_shared_bytes - RESERVED_SHARED_BYTES;

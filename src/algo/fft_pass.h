@@ -1,4 +1,4 @@
-/* A chain of Stockham passes over a slice's lines, from which fft.c makes whole transforms. */
+/* A chain of Stockham passes over a slice's lines, from which whole transforms are made. */
 #ifndef SLF_ALGO_FFT_PASS_H
 #define SLF_ALGO_FFT_PASS_H
 
@@ -33,7 +33,7 @@ KComplex swapped_and_divided(KBuilder *b, KComplex x, bool swap, int64_t divisor
 /* Whether the last pass gives each thread its own elements. */
 bool ends_in_registers(const Team *team, Lines lines, int last_radix);
 
-/* Both need KBuilder.contract. The second also takes a plan that is for a convolution. */
+/* Both need KBuilder.contract. The second, in fft_convolution.c, also takes a plan that is for a convolution. */
 Buffer run_passes(const Transform *t, const FftPlan *plan, const char *name);
 Buffer run_transform(const Transform *t, const FftPlan *plan, const char *name);
 

@@ -130,7 +130,7 @@ static void mirror_in_place(const Transform *f, const Buffer *spectrum) {
     int64_t length = f->lines.length;
     Place place = each_place(b, f->lines, (length - 1) / 2);
     KComplex x = buffer_load(spectrum, place_at(place, kb_offset(b, place.position, 1)));
-    x.im = kb_unary(b, FN_NEG, x.im);
+    x = conjugate(b, x);
     buffer_store(spectrum, place_at(place, kb_sub(b, kb_index(b, length - 1), place.position)), x);
     kb_end(b);
 

@@ -59,6 +59,8 @@ static void write_sources(Text *out, const Report *report) {
 
 /* ---- Kernels ---- */
 
+static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
+
 static void write_resources(Text *out, const Report *report, size_t index) {
     const KernelLaunch *launch = &report->launches[index];
     if (report->target->kind == TARGET_CPU) {
@@ -66,8 +68,9 @@ static void write_resources(Text *out, const Report *report, size_t index) {
                     launch->lanes_across_slices ? "across slices" : "along a slice", launch->scratch_bytes);
         return;
     }
-    text_printf(out, "  %d threads a slice, %d slices a group, %d barriers\n", launch->threads_per_slice,
-                launch->slices_per_group, launch->barriers);
+    text_printf(out, "  %d thread%s a slice, %d slice%s a group, %d barrier%s\n", launch->threads_per_slice,
+                plural(launch->threads_per_slice), launch->slices_per_group, plural(launch->slices_per_group),
+                launch->barriers, plural(launch->barriers));
     text_printf(out, "  %d registers a thread (%s)", registers_of(report, index),
                 knows_registers(report, index) ? "as compiled" : "an estimate: no compiler has said");
     if (spills_of(report, index) >= 0) text_printf(out, ", %" PRId64 " bytes spilled", spills_of(report, index));
@@ -81,7 +84,7 @@ static void write_limits(Text *out, const Report *report, size_t index) {
     Limits limits = kernel_limits(out->ctx, report, index, registers_of(report, index));
     if (limits.occupancy_limit)
         text_printf(out, "  occupancy %.0f%%: %d group%s a multiprocessor, limited by %s\n", 100 * limits.occupancy,
-                    limits.unit_groups, limits.unit_groups == 1 ? "" : "s", limits.occupancy_limit);
+                    limits.unit_groups, plural(limits.unit_groups), limits.occupancy_limit);
     text_printf(out, "  a slice moves %.0f bytes, and makes %s%.0f operations", limits.bytes,
                 qualifiers[limits.work.certainty], limits.work.operations[0] + limits.work.operations[1]);
     if (report->launches[index].barriers)
@@ -107,8 +110,7 @@ void write_kernel_report(Text *out, const Report *report, size_t index) {
     int64_t slices = kernel->kernel.max_slices;
     bool is_bound = kernel->counts.count == 1 && kernel->counts.items[0]->op != IR_CONST;
     text_printf(out, "kernel %zu, lines %u-%u: %s, %s%" PRId64 " slice%s\n", index + 1, kernel->kernel.first_line,
-                kernel->kernel.last_line, purposes[kernel->origin], is_bound ? "at most " : "", slices,
-                slices == 1 ? "" : "s");
+                kernel->kernel.last_line, purposes[kernel->origin], is_bound ? "at most " : "", slices, plural(slices));
     write_resources(out, report, index);
     write_limits(out, report, index);
     if (kernel->is_in_place) text_put(out, "  works in place\n");

@@ -4,6 +4,8 @@
 
 #include "base/context.h"
 
+#include <string.h>
+
 /* Start from {.ctx = ctx}. */
 typedef struct {
     Context *ctx;
@@ -20,5 +22,9 @@ void text_indent(Text *text, int depth);
 void text_put_json(Text *text, const char *string);
 /* What has been written, NUL-terminated; valid until the next append. */
 const char *text_string(const Text *text);
+
+static inline bool is_word(const char *bytes, size_t length, const char *word) {
+    return strlen(word) == length && memcmp(bytes, word, length) == 0;
+}
 
 #endif

@@ -57,10 +57,6 @@ static size_t token_length(const char *at, const char *end) {
     return length;
 }
 
-static bool is_word(const char *token, size_t length, const char *word) {
-    return strlen(word) == length && memcmp(token, word, length) == 0;
-}
-
 /* Whether the token is a name such as v12, a5 or p3. */
 static bool is_numbered(const char *token, size_t length, uint32_t *number) {
     if (length < 2 || !strchr("vap", *token) || strspn(token + 1, "0123456789") != length - 1) return false;
@@ -96,7 +92,7 @@ static bool survey_block(Cutting *c, const KBlock *block, size_t *at, uint32_t *
         bool stays = false;
         *at = span.start;
         *next_id = node->id + 1;
-        if (kir_is_access(node)) note_access(c, node);
+        if (kir_is_load_or_store(node)) note_access(c, node);
         KBlock *inner[2];
         for (int i = 0, count = kir_blocks(node, inner); i < count; i++)
             stays |= survey_block(c, inner[i], at, next_id);
@@ -284,11 +280,9 @@ static const char *define_piece(Cutting *c, const Run *run) {
 
 static void cut_run(Cutting *c, const KBlock *block, uint32_t first, uint32_t end, size_t text_end) {
     if (end - first < c->rules.fewest) return;
-    Text blank = {.ctx = c->ctx};
-    Run run = {block, first, end,   {c->p->statements[first].start, text_end},
-               {0},   {0},   blank, blank,
-               blank, blank, blank, blank,
-               blank, blank, blank};
+    Run run = {.block = block, .first = first, .end = end, .span = {c->p->statements[first].start, text_end}};
+    run.fields = run.parameters = run.opening = run.body = run.closing = (Text){.ctx = c->ctx};
+    run.declarations = run.before = run.arguments = run.after = (Text){.ctx = c->ctx};
     const char *start = c->text + run.span.start;
     int indentation = (int)strspn(start, " ");
     note_changes(c, &run);

@@ -6,12 +6,8 @@
 
 #include <string.h>
 
-static size_t bytes_of(const IrNode *node) {
-    return (size_t)shape_room(&node->type.shape) * type_element_bytes(&node->type);
-}
-
 static bool append(Memo *memo, const IrNode *node, const void *elements) {
-    size_t bytes = bytes_of(node);
+    size_t bytes = type_room_bytes(&node->type);
     if (bytes > MEMO_BYTES - memo->used) return false;
     if (bytes) memcpy(memo->bytes + memo->used, elements, bytes);
     memo->used += (size_t)round_up((int64_t)bytes, sizeof(double));

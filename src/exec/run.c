@@ -41,10 +41,6 @@ int64_t host_integer(const Run *run, const IrNode *node) {
     return scalar_load(node->type.elem, data, 0).i;
 }
 
-static size_t capacity_bytes(const IrNode *node) {
-    return (size_t)shape_room(&node->type.shape) * type_element_bytes(&node->type);
-}
-
 HostArray by_capacity(const IrNode *node, const void *data) {
     HostArray array = {node->type.elem, node->type.is_complex, node->type.shape.rank, .data = data};
     for (int axis = 0; axis < array.rank; axis++) array.dims[axis] = node->type.shape.dims[axis].capacity;
@@ -54,9 +50,9 @@ HostArray by_capacity(const IrNode *node, const void *data) {
 static HostSlot *host_slot(Run *run, const IrNode *node) {
     HostSlot *slot = table_get(&run->host_slots, pointer_key(node));
     if (slot) return slot;
-    call_check_limit(run->ctx, run->call, node, capacity_bytes(node));
+    call_check_limit(run->ctx, run->call, node, type_room_bytes(&node->type));
     slot = NEW(run->ctx, HostSlot);
-    slot->elements = arena_alloc(run->ctx, capacity_bytes(node), 1);
+    slot->elements = arena_alloc(run->ctx, type_room_bytes(&node->type), 1);
     slot->array = by_capacity(node, slot->elements);
     table_put(run->ctx, &run->host_slots, pointer_key(node), slot);
     return slot;
@@ -110,7 +106,7 @@ static void queue_command(Run *run, Command command) {
 
 static void run_bind(Run *run, const Step *step) {
     for (size_t i = 0; i < step->targets.count; i++) {
-        size_t bytes = capacity_bytes(step->targets.items[i]);
+        size_t bytes = type_room_bytes(&step->targets.items[i]->type);
         HostArray value = host_value(run, step->sources.items[i]);
         HostSlot *slot = host_slot(run, step->targets.items[i]);
         if (!slot->next) slot->next = arena_alloc(run->ctx, bytes, 1);
@@ -118,7 +114,7 @@ static void run_bind(Run *run, const Step *step) {
     }
     for (size_t i = 0; i < step->targets.count; i++) {
         HostSlot *slot = host_slot(run, step->targets.items[i]);
-        memcpy(slot->elements, slot->next, capacity_bytes(step->targets.items[i]));
+        memcpy(slot->elements, slot->next, type_room_bytes(&step->targets.items[i]->type));
     }
 }
 
@@ -182,7 +178,7 @@ static Fetches scalars_to_fetch(Run *run, const Steps *steps, size_t first) {
         if (step->kind != STEP_DOWNLOAD || !ir_is_scalar(step->node)) break;
         DeviceMemory from = memory_of(run, step->from);
         fetches.items[fetches.count++] =
-            (Fetch){host_slot(run, step->node)->elements, from, capacity_bytes(step->node)};
+            (Fetch){host_slot(run, step->node)->elements, from, type_room_bytes(&step->node->type)};
     }
     return fetches;
 }

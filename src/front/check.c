@@ -64,11 +64,9 @@ IrNode *varying_texts_equal(Compiler *c, const Value *x, const Value *y) {
 
 enum { MAX_FACT_DEPTH = 6 };
 
-static bool is_logical(const IrNode *node, ScalarFn fn) { return node->op == IR_MAP && node->as.fn == fn; }
-
 static void establish_parts(Compiler *c, IrNode *fact, int depth) {
     if (!is_established(c, fact)) table_put(c->ctx, &c->evaluator->facts, pointer_key(fact), c->b->block);
-    for (int i = 0; i < 2 && depth > 0 && is_logical(fact, FN_AND); i++) establish_parts(c, fact->args[i], depth - 1);
+    for (int i = 0; i < 2 && depth > 0 && ir_is_map(fact, FN_AND); i++) establish_parts(c, fact->args[i], depth - 1);
 }
 
 void establish(Compiler *c, IrNode *fact) { establish_parts(c, fact, MAX_FACT_DEPTH); }
@@ -76,9 +74,9 @@ void establish(Compiler *c, IrNode *fact) { establish_parts(c, fact, MAX_FACT_DE
 static bool follows(const Compiler *c, const IrNode *condition, int depth) {
     const IrBlock *since = table_get(&c->evaluator->facts, pointer_key(condition));
     if (is_known_true(condition) || (since && ir_block_within(c->b->block, since))) return true;
-    if (depth == 0 || !(is_logical(condition, FN_AND) || is_logical(condition, FN_OR))) return false;
+    if (depth == 0 || !(ir_is_map(condition, FN_AND) || ir_is_map(condition, FN_OR))) return false;
     bool left = follows(c, condition->args[0], depth - 1);
-    return left == is_logical(condition, FN_OR) ? left : follows(c, condition->args[1], depth - 1);
+    return left == ir_is_map(condition, FN_OR) ? left : follows(c, condition->args[1], depth - 1);
 }
 
 bool is_established(const Compiler *c, const IrNode *condition) { return follows(c, condition, MAX_FACT_DEPTH); }

@@ -204,6 +204,7 @@ static inline int64_t shape_capacity(const Shape *shape, int axis) {
 static inline bool shape_is_unit(const Shape *shape, int axis) {
     return axis >= shape->rank || (dim_is_static(shape->dims[axis]) && shape->dims[axis].capacity == 1);
 }
+static inline bool ir_is_map(const IrNode *node, ScalarFn fn) { return node->op == IR_MAP && node->as.fn == fn; }
 static inline bool ir_is_scalar(const IrNode *node) { return node->type.shape.rank == 0; }
 
 bool dim_equal(Dim a, Dim b); /* provably, whatever the origins of static extents */
@@ -214,6 +215,9 @@ bool shape_equal(const Shape *a, const Shape *b); /* by dim_equal */
  * of `from` becomes, or -1 for a unit one. */
 bool shape_moves_units(const Shape *from, const Shape *to, int to_axes[IR_MAX_RANK]);
 size_t type_element_bytes(const Type *type);
+static inline size_t type_room_bytes(const Type *type) {
+    return (size_t)shape_room(&type->shape) * type_element_bytes(type);
+}
 
 /* Whether `node` is a real scalar CONST; if so, its value. */
 bool ir_const_scalar(const IrNode *node, Scalar *out);

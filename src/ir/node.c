@@ -38,8 +38,6 @@ IrNode *ir_append(IrBuilder *b, const IrNode *draft) {
 
 /* ---- Sharing ---- */
 
-static size_t const_bytes(const Type *type) { return (size_t)shape_room(&type->shape) * type_element_bytes(type); }
-
 /* The attributes of a pure node, other than a CONST's elements and an UPDATE's domain, as one word. */
 static uint64_t attribute_word(const IrNode *node) {
     switch (node->op) {
@@ -59,7 +57,7 @@ static uint64_t attribute_word(const IrNode *node) {
 static uint64_t hash_node(const IrNode *node) {
     uint64_t hash = hash_mix(hash_mix(node->op, node->type.elem), attribute_word(node));
     for (int i = 0, count = ir_use_count(node); i < count; i++) hash = hash_mix(hash, ir_use(node, i)->id);
-    return node->op == IR_CONST ? hash_bytes(hash, node->as.data, const_bytes(&node->type)) : hash;
+    return node->op == IR_CONST ? hash_bytes(hash, node->as.data, type_room_bytes(&node->type)) : hash;
 }
 
 /* Extents are compared as nodes, so that a shape keeps its origins. */
@@ -69,7 +67,7 @@ static bool nodes_equal(const IrNode *x, const IrNode *y) {
         return false;
     for (int i = 0, count = ir_use_count(x); i < count; i++)
         if (ir_use(x, i) != ir_use(y, i)) return false;
-    return x->op != IR_CONST || memcmp(x->as.data, y->as.data, const_bytes(&x->type)) == 0;
+    return x->op != IR_CONST || memcmp(x->as.data, y->as.data, type_room_bytes(&x->type)) == 0;
 }
 
 bool ir_in_scope(const IrBuilder *b, const IrNode *node) {
@@ -175,12 +173,12 @@ IrNode *ir_make(IrBuilder *b, IrNode *draft) {
 IrNode *ir_const(IrBuilder *b, const Type *type, const void *data, uint64_t origins) {
     ENSURE(b->ctx, shape_is_static(&type->shape) && (!type->is_complex || elem_is_float(type->elem)));
     if (type->elem == T_BOOL && type->shape.rank == 0) origins = 0; /* a condition is never soft: it is there to fold */
-    IrNode draft = {.op = IR_CONST, .type = *type, .origins = origins, .as.data = const_bytes(type) ? data : ""};
+    IrNode draft = {.op = IR_CONST, .type = *type, .origins = origins, .as.data = type_room_bytes(type) ? data : ""};
     uint64_t hash = hash_node(&draft);
     IrNode *node = find_equal(b, &b->constants, &draft, hash);
     if (node) return node;
     node = new_node(b, &draft);
-    node->as.data = arena_copy(b->ctx, draft.as.data, const_bytes(type), 1);
+    node->as.data = arena_copy(b->ctx, draft.as.data, type_room_bytes(type), 1);
     node->range = ir_infer_range(node);
     add_candidate(b, &b->constants, node, hash);
     return node;

@@ -7,8 +7,6 @@
 /* An array of more elements than this is never folded to a literal. */
 enum { IR_LITERAL_ELEMENTS = 1024 };
 
-static inline bool ir_is_map(const IrNode *node, ScalarFn fn) { return node->op == IR_MAP && node->as.fn == fn; }
-
 /* ---- node.c ---- */
 
 /* Puts a copy of `draft`, whose operands may be on the stack, at the end of the current block. */

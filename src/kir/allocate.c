@@ -31,7 +31,7 @@ static void number_block(Survey *s, const KBlock *block) {
 /* An access keeps its array alive through every loop, of elements too, that lies between it and the array's scope. */
 static void note_access(KNode *node, void *data) {
     Survey *s = data;
-    if (!kir_is_access(node) || !kir_is_local(node->as.array)) return;
+    if (!kir_is_load_or_store(node) || !kir_is_local(node->as.array)) return;
     const KNode *span = node;
     for (const KBlock *block = node->block; block != node->as.array->scope; block = block->parent)
         if (block->owner->op != K_IF) span = block->owner;

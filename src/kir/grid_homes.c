@@ -54,7 +54,7 @@ static bool is_in_slice_loop(const KNode *node) {
 static void note_use(KNode *node, void *data) {
     Census *census = data;
     census->is_unsuited |= node->op > K_FAIL;
-    if (!kir_is_access(node) || !node->as.array->rows) return;
+    if (!kir_is_load_or_store(node) || !node->as.array->rows) return;
     census->is_unsuited |= node->args[0]->op != K_CELL;
     if (census->is_unsuited) return;
     Uses *uses = &census->uses[node->as.array->id];

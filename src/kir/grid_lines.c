@@ -87,7 +87,7 @@ static void trim_block(KBlock *block, const Wanted *all) {
     size_t kept = 0;
     for (size_t k = 0; k < block->nodes.count; k++) {
         KNode *node = block->nodes.items[k];
-        const Wanted *wanted = kir_is_access(node) ? &all[node->as.array->id] : NULL;
+        const Wanted *wanted = kir_is_load_or_store(node) ? &all[node->as.array->id] : NULL;
         if (wanted && wanted->home) {
             if (node->args[0]->hi < wanted->lo || node->args[0]->lo > wanted->hi) continue;
             node->as.array = wanted->home;

@@ -20,7 +20,7 @@ static int64_t element_of(const Parking *p, const KNode *access) {
 
 static void count_use(KNode *node, void *data) {
     const Parking *p = data;
-    if (!kir_is_access(node) || node->as.array != p->matrix) return;
+    if (!kir_is_load_or_store(node) || node->as.array != p->matrix) return;
     double trips = 1;
     for (const KBlock *block = node->block; block->owner; block = block->parent)
         if (block->owner->op == K_FOR) trips *= fmin((double)block->owner->args[0]->hi, MOST_GUESSED_TRIPS);
@@ -42,7 +42,7 @@ static void move_accesses(const Parking *p, KBlock *block) {
     block->nodes.count = 0;
     for (size_t k = 0; k < count; k++) {
         KNode *node = nodes[k];
-        if (kir_is_access(node) && node->as.array == p->matrix) {
+        if (kir_is_load_or_store(node) && node->as.array == p->matrix) {
             int64_t place = p->places[element_of(p, node)];
             if (place < 0) node->as.array = p->parked;
             p->b->block = block;

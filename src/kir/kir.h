@@ -208,7 +208,7 @@ typedef struct {
 } KFunc;
 
 static inline bool kir_is_const(const KNode *node) { return node->op == K_CONST; }
-static inline bool kir_is_access(const KNode *node) { return node->op == K_LOAD || node->op == K_STORE; }
+static inline bool kir_is_load_or_store(const KNode *node) { return node->op == K_LOAD || node->op == K_STORE; }
 static inline bool kir_is_local(const KArray *array) { return array->space >= SPACE_LOCAL; }
 static inline int64_t kir_element_bytes(const KArray *array) {
     return (int64_t)elem_bytes(array->elem) * (array->pair ? 2 : 1);

@@ -54,7 +54,7 @@ static void note_access(KNode *node, void *data) {
     Tracing *t = data;
     const KArray *array = kir_access(node).array;
     if (!array || kir_is_local(array) || array->space == SPACE_TABLE) return;
-    ENSURE(t->ctx, kir_is_access(node)); /* any other op may touch more than the element at its index */
+    ENSURE(t->ctx, kir_is_load_or_store(node)); /* any other op may touch more than the element at its index */
     ReachAccess access = {array->arg, trace(t, node->args[0])};
     VEC_PUSH(t->ctx, t->reach->accesses, access);
 }

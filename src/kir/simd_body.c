@@ -241,7 +241,7 @@ static bool walks_columns(const Simd *s, const KNode *loop) {
     const KBlock *body = loop->as.loop.body;
     for (size_t k = 0; k < body->nodes.count && s->varies == VARIES_BY_SLICE; k++) {
         const KNode *node = body->nodes.items[k];
-        if (!kir_is_access(node) || kir_is_local(node->as.array)) continue;
+        if (!kir_is_load_or_store(node) || kir_is_local(node->as.array)) continue;
         if (node->args[0]->varies & VARIES_BY_SLICE && kir_factor(node->args[0], loop->as.loop.counter) == 1)
             return true;
     }

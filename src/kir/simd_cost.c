@@ -47,7 +47,7 @@ typedef struct {
 
 static void count_value(KNode *node, void *data) {
     Census *census = data;
-    ElemType elem = kir_is_access(node) ? node->as.array->elem : node->elem;
+    ElemType elem = kir_is_load_or_store(node) ? node->as.array->elem : node->elem;
     if (!(node->varies & census->varies) || elem == T_INDEX || elem == T_BOOL) return;
     ++*(elem_bytes(elem) == 8 ? &census->wide : &census->narrow);
     census->tiny += elem_bytes(elem) <= 2;
@@ -206,7 +206,7 @@ static double block_cost(Estimate *e, const KBlock *block) {
             /* An address's constant is part of the instruction. */
             KNode *used = node->args[arg];
             bool is_offset = used->op == K_FN && used->as.fn == FN_ADD && kir_is_const(used->args[1]);
-            if (kir_is_access(node) && !arg && is_offset) used = used->args[0];
+            if (kir_is_load_or_store(node) && !arg && is_offset) used = used->args[0];
             table_put(e->s->ctx, &e->live, used->id, used);
         }
     }

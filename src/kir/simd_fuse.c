@@ -29,7 +29,7 @@ typedef struct {
 
 static void note_effect(KNode *node, void *data) {
     Loop *loop = data;
-    if (kir_is_access(node) && simd_changes(node->as.array)) VEC_PUSH(loop->ctx, loop->accesses, node);
+    if (kir_is_load_or_store(node) && simd_changes(node->as.array)) VEC_PUSH(loop->ctx, loop->accesses, node);
     loop->accumulates |= node->op == K_ACCUMULATE;
 }
 

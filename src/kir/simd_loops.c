@@ -202,7 +202,7 @@ static void survey(KNode *node, void *data) {
         loop->repeatable = false;
     }
     if (node->op == K_STORE && node->as.array->is_in_place) loop->repeatable = false;
-    if (!kir_is_access(node) || !kir_is_local(node->as.array)) return;
+    if (!kir_is_load_or_store(node) || !kir_is_local(node->as.array)) return;
     if (kir_block_within(node->as.array->scope, loop->each->as.loop.body)) return;
     uint64_t key = node->as.array->id;
     table_put(loop->s->ctx, node->op == K_LOAD ? &loop->reads : &loop->writes, key, node);

@@ -90,7 +90,7 @@ void phases_copy(Phases *p, const KNode *source) {
 
 /* `homes` has, by array id, the one PHASE's block, or the array's own scope if there are several. */
 static void note_home(KNode *node, void *data) {
-    if (!kir_is_access(node) || !kir_is_local(node->as.array)) return;
+    if (!kir_is_load_or_store(node) || !kir_is_local(node->as.array)) return;
     const KBlock **home = (const KBlock **)data + node->as.array->id, *scope = node->as.array->scope;
     const KBlock *block = node->block;
     while (block != scope && block->parent != scope) block = block->parent;

@@ -60,7 +60,7 @@ static bool find_stream(const KNode *access, const KNode *slice, Stream *out) {
 static void note_access(KNode *node, void *data) {
     Footprint *f = data;
     Stream own;
-    if (!kir_is_access(node) || kir_is_local(node->as.array) || !find_stream(node, f->slice, &own)) return;
+    if (!kir_is_load_or_store(node) || kir_is_local(node->as.array) || !find_stream(node, f->slice, &own)) return;
     Stream *known = f->streams;
     while (known < f->streams + f->count && (known->array != own.array || known->stride != own.stride)) known++;
     if (known == f->streams + MAX_STREAMS) return;
@@ -199,7 +199,8 @@ typedef struct {
 
 static void prefetch_if_foreseen(KNode *node, void *data) {
     const Lookahead *ahead = data;
-    if (kir_is_access(node) && node->as.array->space == ahead->space && simd_is_foreseen(node->args[0], ahead->block))
+    if (kir_is_load_or_store(node) && node->as.array->space == ahead->space &&
+        simd_is_foreseen(node->args[0], ahead->block))
         simd_prefetch_access(ahead->s, node);
 }
 

@@ -178,7 +178,7 @@ static void write_rows(Simd *s, Band band, int lanes) {
     KBuilder *b = s->b;
     const KBlock *body = band.each->as.loop.body;
     for (size_t k = 0; k < body->nodes.count; k++)
-        if (kir_is_access(body->nodes.items[k]))
+        if (kir_is_load_or_store(body->nodes.items[k]))
             *(body->nodes.items[k]->op == K_LOAD ? &band.load : &band.store) = body->nodes.items[k];
     ENSURE(s->ctx, band.load && band.store);
     int machine = s->target->vector_bytes / (int)elem_bytes(band.load->elem);

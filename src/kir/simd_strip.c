@@ -40,7 +40,7 @@ static bool follows_slice(const KNode *index, const KNode *slice) {
 }
 
 bool simd_is_row_access(const KNode *node, const KNode *slice, const KBlock *body) {
-    if (!kir_is_access(node) || kir_is_local(node->as.array)) return false;
+    if (!kir_is_load_or_store(node) || kir_is_local(node->as.array)) return false;
     return follows_slice(node->args[0], slice) && moves_within(node->args[0], body);
 }
 
@@ -83,7 +83,7 @@ typedef struct {
 
 static void note_effect(KNode *node, void *data) {
     Effects *effects = data;
-    if (kir_is_access(node) ? simd_changes(node->as.array) : node->nargs && node->args[0]->op == K_VAR)
+    if (kir_is_load_or_store(node) ? simd_changes(node->as.array) : node->nargs && node->args[0]->op == K_VAR)
         VEC_PUSH(effects->ctx, effects->nodes, node);
 }
 
@@ -94,10 +94,12 @@ static bool may_join(Context *ctx, const KNode *early, const KNode *late) {
     for (size_t k = 0; k < before.nodes.count; k++) {
         for (size_t j = 0; j < after.nodes.count; j++) {
             const KNode *x = before.nodes.items[k], *y = after.nodes.items[j];
-            if (kir_is_access(x) != kir_is_access(y) || kir_op_props(x->op) & kir_op_props(y->op) & K_PURE) continue;
-            if (!kir_is_access(x) && x->args[0] == y->args[0]) return false;
+            if (kir_is_load_or_store(x) != kir_is_load_or_store(y) ||
+                kir_op_props(x->op) & kir_op_props(y->op) & K_PURE)
+                continue;
+            if (!kir_is_load_or_store(x) && x->args[0] == y->args[0]) return false;
             bool is_aligned = x->args[0] == early->as.loop.counter && y->args[0] == late->as.loop.counter;
-            if (kir_is_access(x) && simd_overlap(x->as.array, y->as.array) && !is_aligned) return false;
+            if (kir_is_load_or_store(x) && simd_overlap(x->as.array, y->as.array) && !is_aligned) return false;
         }
     }
     return early->args[0] == late->args[0];

@@ -48,7 +48,7 @@ static bool conflict(const Placer *p, const unsigned char *earlier, const unsign
 }
 
 static void note_touch(KNode *node, void *touches) {
-    if (kir_is_access(node) && is_in_memory(node->as.array))
+    if (kir_is_load_or_store(node) && is_in_memory(node->as.array))
         ((Touches)touches)[node->as.array->id] |= node->op == K_STORE ? WRITTEN : READ;
 }
 

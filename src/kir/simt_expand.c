@@ -37,7 +37,7 @@ static bool is_own_element(const Simt *s, const KNode *access) {
 
 static void note_access(KNode *node, void *data) {
     Simt *s = data;
-    if (!kir_is_access(node) || !kir_is_local(node->as.array)) return;
+    if (!kir_is_load_or_store(node) || !kir_is_local(node->as.array)) return;
     const KArray *array = node->as.array;
     int64_t threads = s->layout->threads, bytes = array->length * kir_element_bytes(array) / threads;
     bool is_private =
@@ -77,7 +77,8 @@ static void note_contents(KNode *node, void *data) {
     c->nodes++;
     if (node->op == K_ACCUMULATE) VEC_PUSH(s->ctx, c->accumulations, node);
     c->communicates |= node->op == K_ACCUMULATE || (node->op == K_STORE && s->in_memory[node->as.array->id]);
-    c->touches_registers |= kir_is_access(node) && kir_is_local(node->as.array) && !s->in_memory[node->as.array->id];
+    c->touches_registers |=
+        kir_is_load_or_store(node) && kir_is_local(node->as.array) && !s->in_memory[node->as.array->id];
     c->needs_mask |= node->op == K_STORE && outlives_mask(s, node->as.array->scope);
     c->needs_mask |= node->op == K_FOR && s->mask && (node->varies & VARIES_BY_SLICE);
 }

@@ -26,7 +26,7 @@ static void print_node(Text *out, const KNode *node, int depth) {
     text_put(out, node->op == K_FN ? fn_info(node->as.fn)->text : kir_op_name(node->op));
     if (node->op == K_ACCUMULATE) text_printf(out, ".%s", fn_info(node->as.fn)->text);
     if (node->op == K_PART || node->op == K_FAIL || node->op == K_SHUFFLE) text_printf(out, ".%d", node->as.index);
-    if (kir_is_access(node)) text_printf(out, " a%u", node->as.array->id);
+    if (kir_is_load_or_store(node)) text_printf(out, " a%u", node->as.array->id);
     for (int k = 0; k < node->nargs; k++) print_operand(out, node->args[k]);
     if (has_value) text_printf(out, "  ; %s", variation[node->varies]);
     text_put(out, "\n");

@@ -85,7 +85,8 @@ typedef struct {
 static void note_stream(KNode *node, void *data) {
     Search *search = data;
     Scalar place, next;
-    if (!kir_is_access(node) || kir_is_local(node->as.array) || !probed_value(&search->centre, node->args[0], &place))
+    if (!kir_is_load_or_store(node) || kir_is_local(node->as.array) ||
+        !probed_value(&search->centre, node->args[0], &place))
         return;
     Stream stream = {.access = node, .place = place.i};
     for (int axis = 0; axis < search->rank; axis++)

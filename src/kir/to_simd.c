@@ -235,7 +235,7 @@ static void walk_in_bands(const Request *r, const KFunc *unfused, Candidate *cho
 
 static void find_widest(KNode *node, void *data) {
     int *lanes = data;
-    if (kir_is_access(node) && node->lanes > *lanes) *lanes = node->lanes;
+    if (kir_is_load_or_store(node) && node->lanes > *lanes) *lanes = node->lanes;
 }
 
 /* Pruning takes an unread local off its scope's list. */

@@ -77,7 +77,7 @@ typedef struct {
 
 static void find_in_index(KNode *node, void *data) {
     IndexSearch *search = data;
-    search->found |= kir_is_access(node) && kir_factor(node->args[0], search->coordinate);
+    search->found |= kir_is_load_or_store(node) && kir_factor(node->args[0], search->coordinate);
 }
 
 /* Whether no run crosses the end of the first axis, and some access could be wide for knowing that. */

@@ -52,7 +52,7 @@ static void tally_node(KNode *node, void *data) {
     for (const KNode *around = node; around != tally->loop; around = around->block->owner)
         copies *= likely_copies(around->block->owner);
     tally->size += copies;
-    tally->indexes_registers |= kir_is_access(node) && node->as.array->space == SPACE_PRIVATE &&
+    tally->indexes_registers |= kir_is_load_or_store(node) && node->as.array->space == SPACE_PRIVATE &&
                                 node->as.array->length <= MOST_LOCAL_ELEMENTS && !kir_is_const(node->args[0]);
 }
 

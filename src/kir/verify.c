@@ -33,7 +33,7 @@ static void verify_node(KNode *node, void *data) {
     }
     const KNode *each = kir_element_loop(node);
     if (node->op == K_FN) verify_fn(ctx, node);
-    if (kir_is_access(node)) verify_access(ctx, node);
+    if (kir_is_load_or_store(node)) verify_access(ctx, node);
     if (node->op == K_SET || node->op == K_ACCUMULATE) {
         const KNode *var = node->args[0];
         ENSURE(ctx, var->op == K_VAR && var->elem == node->args[1]->elem);

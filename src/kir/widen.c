@@ -46,7 +46,8 @@ static bool are_neighbours(const KNode *x, const KNode *y) {
 
 /* The most elements that an access could be joined with, itself included. */
 static int64_t longest_run(const Widener *w, const KNode *node) {
-    if (!kir_is_access(node) || kir_is_local(node->as.array) || w->runs[node->id] || !node->args[0]->linear.count)
+    if (!kir_is_load_or_store(node) || kir_is_local(node->as.array) || w->runs[node->id] ||
+        !node->args[0]->linear.count)
         return 1;
     if (node->as.array->keeps_largest) return 1;
     int64_t aligned = power_in_terms(w->b->func, &node->args[0]->linear);

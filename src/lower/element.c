@@ -89,8 +89,7 @@ static KComplex constant_element(Lowering *l, const IrNode *node, const Position
     size_t parts = type->is_complex ? 2 : 1, index = 0;
     for (int axis = type->shape.rank; axis-- > 0;) {
         if (!kir_is_const(position->at[axis])) {
-            size_t bytes = (size_t)shape_room(&type->shape) * type_element_bytes(type);
-            KernelArg arg = {.kind = ARG_TABLE, .data = node->as.data, .bytes = bytes};
+            KernelArg arg = {.kind = ARG_TABLE, .data = node->as.data, .bytes = type_room_bytes(type)};
             bind_node(l, node,
                       (Binding){.storage = {.array = kb_array_arg(l->b, arg, type->elem, type->is_complex),
                                             .shape = &type->shape}});

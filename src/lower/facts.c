@@ -179,8 +179,7 @@ SliceFacts survey_facts(const Survey *survey) {
         if (node->op == IR_FFT) note_transform(survey, node, facts);
     }
     for (size_t k = 1; k < body->params.count; k++)
-        facts->result_bytes +=
-            shape_room(&body->params.items[k]->type.shape) * (int64_t)type_element_bytes(&body->params.items[k]->type);
+        facts->result_bytes += (int64_t)type_room_bytes(&body->params.items[k]->type);
     facts->is_mostly_serial = is_mostly_serial(survey);
     if (survey->open) facts->widest = facts->busiest = OPEN_LENGTH;
     /* A transform that reads one way and writes the other loses less with its slices side by side. */

@@ -177,6 +177,12 @@ static void add_commands(Builder *b, Chain *chain, const Commands *commands) {
     }
 }
 
+static bool has_decisions(const Commands *commands) {
+    for (size_t i = 0; i < commands->count; i++)
+        if (commands->items[i].kind == COMMAND_IF || commands->items[i].kind == COMMAND_LOOP) return true;
+    return false;
+}
+
 static void load_decider(Builder *b) {
     CudaState *state = state_of(b->device);
     pthread_mutex_lock(&b->device->lock);
@@ -199,9 +205,7 @@ static slf_status build_graph(slf_device *device, const Script *script, void **h
     Builder b = {.device = device, .script = script, .diag = diag};
     if (!enter(device)) return cuda_check(CUDA_ERROR_INVALID_CONTEXT, "build a graph", diag);
     Chain chain = {0};
-    for (size_t i = 0; i < script->commands.count; i++)
-        if (script->commands.items[i].kind == COMMAND_IF || script->commands.items[i].kind == COMMAND_LOOP)
-            load_decider(&b);
+    if (has_decisions(&script->commands)) load_decider(&b);
     if (is_well(&b)) note(&b, cu.cuStreamCreate(&b.capturing, CU_STREAM_NON_BLOCKING));
     if (is_well(&b)) note(&b, cu.cuGraphCreate(&chain.graph, 0));
     add_commands(&b, &chain, &script->commands);

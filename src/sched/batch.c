@@ -106,14 +106,12 @@ static bool allows_block(Nest *nest, const IrBlock *block, int depth, IrNode **l
     return hands_on_latest(nest, block->yields.items, block->yields.count, latest);
 }
 
-static bool is_error(const IrNode *node) { return node->op == IR_FAIL && node->as.message->kind != MESSAGE_RETRY; }
-
 /* Of the errors in a nest, the first could not be told. Any assumption that fails will do. */
 static bool survey_nest(Context *ctx, IrNode *loop, bool allows_states, Nest *nest) {
     if (loop->as.loop.head) return false;
     *nest = (Nest){.ctx = ctx, .facts = loop_facts(ctx, loop), .allows_states = allows_states};
     return allows_loop(nest, loop, 0, NEW_ARRAY(ctx, IrNode *, carried_count(loop))) &&
-           nest->rank + nest->depth <= IR_MAX_RANK && (nest->depth == 1 || !any_node(loop, is_error));
+           nest->rank + nest->depth <= IR_MAX_RANK && (nest->depth == 1 || !any_node(loop, is_user_error));
 }
 
 bool can_batch_loop(Context *ctx, IrNode *loop) { return survey_nest(ctx, loop, false, &(Nest){0}); }

@@ -145,7 +145,8 @@ static IrNode *take(Slicer *s, IrNode *node, Position position) {
     return slice;
 }
 
-/* The slices run over capacities: what lies beyond an extent is never read, so computing it does no harm. */
+/* The slices run over capacities: what lies beyond an extent is never read, so computing it does no harm.
+ * Only a long list is worth a test. */
 static Slicer open_slicer(Graph *g, const Unit *unit, KernelOrigin origin, SrcSpan span, const Shape *slices,
                           IrNode **indices) {
     Draft *d = draft_open(g, unit, origin, span, shape_room(slices) > 0 ? shape_room(slices) : 1);
@@ -216,16 +217,18 @@ static void store_list(Slicer *s, const Unit *unit, IrNode *const *indices) {
     }
 }
 
+static void store_members(Slicer *s, const Unit *unit, IrNode *const *indices) {
+    for (size_t i = 0; i < unit->members.count; i++) {
+        IrNode *node = unit->members.items[i];
+        Position position = position_in(&node->type.shape, plan_of(s->d->g, node)->whole_axes, indices);
+        if (plan_of(s->d->g, node)->is_stored) store_slice(s, node, node, &position);
+    }
+}
+
 Draft *draft_arrays(Graph *g, const Unit *unit) {
     IrNode *indices[IR_MAX_RANK];
     Slicer s = open_slicer(g, unit, KERNEL_ARRAYS, unit->members.items[0]->span, &unit->slices, indices);
-    bool is_list = is_long_list(g, unit);
-    if (is_list) store_list(&s, unit, indices);
-    for (size_t i = 0; i < unit->members.count && !is_list; i++) {
-        IrNode *node = unit->members.items[i];
-        Position position = position_in(&node->type.shape, plan_of(g, node)->whole_axes, indices);
-        if (plan_of(g, node)->is_stored) store_slice(&s, node, node, &position);
-    }
+    (is_long_list(g, unit) ? store_list : store_members)(&s, unit, indices);
     return draft_finish(s.d);
 }
 

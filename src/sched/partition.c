@@ -3,8 +3,6 @@
 #include "sched/roles.h"
 
 static bool is_ordered(const Partition *p, const IrNode *node) { return set_has(&p->ordered, node); }
-static bool is_user_error(const IrNode *node) { return node->op == IR_FAIL && node->as.message->kind != MESSAGE_RETRY; }
-
 bool is_real_work(const IrNode *node) {
     return is_collective(node) || (node->op == IR_MAP && (fn_info(node->as.fn)->props & FN_LIBM));
 }

@@ -3,10 +3,8 @@
 #include "sched/passes.h"
 #include "sched/rewrite.h"
 
-static bool is_map(const IrNode *node, ScalarFn fn) { return node->op == IR_MAP && node->as.fn == fn; }
-
 static bool is_negation(const IrNode *x, const IrNode *y) {
-    return (is_map(x, FN_NOT) && x->args[0] == y) || (is_map(y, FN_NOT) && y->args[0] == x);
+    return (ir_is_map(x, FN_NOT) && x->args[0] == y) || (ir_is_map(y, FN_NOT) && y->args[0] == x);
 }
 
 /* The elements of `mask` that equal `truth`. */
@@ -22,8 +20,8 @@ static bool is_all(Region region, const IrNode *x, bool truth) {
 /* What x amounts to within the region. */
 static const IrNode *within(Region region, const IrNode *x) {
     for (int k = 0; k < 2; k++) {
-        if (is_map(x, FN_SELECT) && is_all(region, x->args[0], !k)) return within(region, x->args[1 + k]);
-        if (is_map(x, FN_MUL) && is_map(x->args[k], FN_CAST) && is_all(region, x->args[k]->args[0], true))
+        if (ir_is_map(x, FN_SELECT) && is_all(region, x->args[0], !k)) return within(region, x->args[1 + k]);
+        if (ir_is_map(x, FN_MUL) && ir_is_map(x->args[k], FN_CAST) && is_all(region, x->args[k]->args[0], true))
             return within(region, x->args[!k]);
     }
     if (x->op != IR_COMPLEX) return x;
@@ -36,7 +34,7 @@ static const IrNode *within(Region region, const IrNode *x) {
 static int restored_operand(const IrNode *loop, int index) {
     const IrBlock *body = loop->as.loop.body;
     const IrNode *choice = carried_yield(loop, index), *param = carried_param(loop, index);
-    if (!is_map(choice, FN_SELECT) || choice->block != body || defined_in(choice->args[0], body)) return 0;
+    if (!ir_is_map(choice, FN_SELECT) || choice->block != body || defined_in(choice->args[0], body)) return 0;
     if (ir_is_scalar(param) || !shape_is_static(&param->type.shape)) return 0;
     for (int k = 1; k <= 2; k++) {
         const IrNode *value = choice->args[k];
@@ -49,7 +47,7 @@ static int restored_operand(const IrNode *loop, int index) {
 }
 
 static bool visit(Rewriter *r, IrNode *node) {
-    const IrNode *loop = is_map(node, FN_SELECT) ? node->block->owner : NULL;
+    const IrNode *loop = ir_is_map(node, FN_SELECT) ? node->block->owner : NULL;
     for (int index = 0; loop && loop->op == IR_LOOP && index < carried_count(loop); index++) {
         int restored = carried_yield(loop, index) == node ? restored_operand(loop, index) : 0;
         if (!restored) continue;

@@ -98,8 +98,6 @@ static bool visit_elementwise(Scheduler *s, Rewriter *r, IrNode *node) {
     return true;
 }
 
-static bool is_map(const IrNode *node, ScalarFn fn) { return node->op == IR_MAP && node->as.fn == fn; }
-
 static bool is_own_index(const IrNode *index, int axis, int64_t length) {
     return index->op == IR_IOTA && index->as.axis == axis && dim_is_static(index->type.shape.dims[axis]) &&
            node_room(index) == length;
@@ -109,9 +107,9 @@ static bool is_own_index(const IrNode *index, int axis, int64_t length) {
 static IrNode *rotation_of(Rewriter *r, const IrNode *index, int axis, int64_t length) {
     if (is_own_index(index, axis, length)) return ir_index(r->b, 0);
     double period = 0;
-    if (!is_map(index, FN_REM) || !arith_constant(index->args[1], &period) || period != (double)length) return NULL;
+    if (!ir_is_map(index, FN_REM) || !arith_constant(index->args[1], &period) || period != (double)length) return NULL;
     const IrNode *sum = index->args[0];
-    for (int k = 0; k < 2 && is_map(sum, FN_ADD); k++)
+    for (int k = 0; k < 2 && ir_is_map(sum, FN_ADD); k++)
         if (is_own_index(sum->args[k], axis, length) && ir_is_scalar(sum->args[!k]) && sum->args[!k]->range.lo >= 0)
             return rewritten(r, sum->args[!k]);
     return NULL;

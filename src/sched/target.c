@@ -2,6 +2,7 @@
  * of compute capabilities in the CUDA programming guide. */
 #include "sched/target.h"
 #include "base/integer.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -91,10 +92,6 @@ static Target plain_opencl(void) {
                     .max_thread_registers = 255,
                     .group_shared_bytes = 32 << 10,
                     .unit_shared_bytes = 64 << 10};
-}
-
-static bool is_word(const char *text, size_t length, const char *word) {
-    return strlen(word) == length && strncmp(text, word, length) == 0;
 }
 
 static slf_status find_named(const char *name, size_t length, Target *out, slf_diag *diag) {

@@ -36,6 +36,9 @@ int64_t loop_max_count(const IrNode *loop);
 IrNodes nodes_inside(Context *ctx, const IrNode *node);
 /* Whether `test` holds for the node or for any node inside it. */
 bool any_node(const IrNode *node, bool (*test)(const IrNode *node));
+static inline bool is_user_error(const IrNode *node) {
+    return node->op == IR_FAIL && node->as.message->kind != MESSAGE_RETRY;
+}
 bool holds_print(const IrNode *node);
 bool holds_collective_or_loop(const IrNode *node);
 /* What a node needs from outside itself, once each: its operands, and what the nodes in its blocks refer to. */

@@ -1,6 +1,7 @@
 /* Bounds the values of subscripts as a multiple of a loop's counter plus a set that is the same in every round. */
 #include "sched/window.h"
 
+#include "base/integer.h"
 #include "ir/affine.h"
 
 #include <math.h>
@@ -19,15 +20,6 @@ typedef struct {
     bool failed;
 } Bounds;
 
-static int64_t gcd(int64_t a, int64_t b) {
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return llabs(a);
-}
-
 static int64_t product(Bounds *bounds, int64_t a, int64_t b) {
     if (fabs((double)a * (double)b) <= max_magnitude) return a * b;
     bounds->failed = true;
@@ -37,7 +29,7 @@ static int64_t product(Bounds *bounds, int64_t a, int64_t b) {
 static void add_range(Bounds *bounds, int64_t factor, double lo, double hi) {
     bounds->lo += (double)factor * (factor > 0 ? lo : hi);
     bounds->hi += (double)factor * (factor > 0 ? hi : lo);
-    if (lo != hi) bounds->window.stride = gcd(bounds->window.stride, factor);
+    if (lo != hi) bounds->window.stride = llabs(gcd(bounds->window.stride, factor));
     if (!(fabs(bounds->lo) <= max_magnitude && fabs(bounds->hi) <= max_magnitude)) bounds->failed = true;
 }
 
@@ -136,7 +128,7 @@ bool window_of_accesses(Context *ctx, const IrNode *loop, const IrNodes *accesse
         if (!windows_move_together(window, out)) return false;
         int steps = 0;
         out->origins |= origins_behind(subscript, &steps);
-        out->stride = gcd(gcd(out->stride, window->stride), window->first - out->first);
+        out->stride = llabs(gcd(gcd(out->stride, window->stride), window->first - out->first));
         if (window->first < out->first) out->first = window->first;
         if (i == 0 || (int64_t)bounds.hi > last) last = (int64_t)bounds.hi;
     }
@@ -148,5 +140,5 @@ bool window_of_accesses(Context *ctx, const IrNode *loop, const IrNodes *accesse
 /* Windows lie one after another, or interleave like the teeth of combs. */
 bool windows_are_disjoint(const Window *window, int64_t rounds) {
     return window->stride * (window->width - 1) < llabs(window->factor) ||
-           rounds <= window->stride / gcd(window->factor, window->stride);
+           rounds <= window->stride / gcd(llabs(window->factor), window->stride);
 }
