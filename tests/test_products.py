@@ -59,6 +59,12 @@ def test_tiles(name, device):
     assert "is tiled" in report(code, a, b, device=device)
 
 
+def test_perpendicular_vectors_give_exactly_zero(device):
+    code = "y = A(1:2, :); for k = 1:40, v = A(:, k); y(:, k) = [v(1:2)' * [v(2); -v(1)]; v' * [B; v(3); -v(2)]]; end"
+    (y,) = run(function(code), normal((3, 40), "f8"), 0.0, device=device)
+    assert not y.any()
+
+
 def test_work_on_both_sides_shares_the_kernel():
     a = normal((256, 256), "f4")
     code = "y = B - exp(1i * A) * B;"

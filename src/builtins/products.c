@@ -94,13 +94,13 @@ static const IrNode *imaginary_source(const IrNode *x, bool *is_negated) {
 }
 
 /* Terms written with FMAs fuse into their sum. The imaginary ones of A' * A must cancel exactly, so that it is
- * Hermitian, and a short product keeps what is known of its range. */
+ * Hermitian. So must the real ones of perpendicular vectors in space, and a short product keeps its known range. */
 static IrNode *product_terms(IrBuilder *b, IrNode *x, IrNode *y, Dim inner) {
-    enum { SHORTEST_FUSED = 8 };
+    enum { SHORTEST_FUSED = 4, SHORTEST_FUSED_IF_BOUNDED = 8 };
     IrNode *plain = arith_multiply(b, x, y);
     bool is_bounded = isfinite(plain->range.lo) || isfinite(plain->range.hi);
-    if (!plain->type.is_complex && (plain->range.whole || (inner.capacity < SHORTEST_FUSED && is_bounded)))
-        return plain;
+    bool is_short = inner.capacity < (is_bounded ? SHORTEST_FUSED_IF_BOUNDED : SHORTEST_FUSED);
+    if (!plain->type.is_complex && (plain->range.whole || is_short)) return plain;
     Parts p = parts_of(b, x);
     Parts q = parts_of(b, y);
     IrNode *re = fused_cross(b, p.re, q.re, p.im ? ir_unary(b, FN_NEG, p.im) : NULL, q.im);
