@@ -142,7 +142,12 @@ static void as_damage(const uint8_t *data, size_t size) {
     file.bytes[at] = (char)(file.bytes[at] ^ data[2]);
     write_file(place.folder, place.name, file.bytes, is_cut ? at : file.size, 0600 | others);
     REQUIRE(fchmod(place.folder, 0700 | folder_others) == 0);
-    REQUIRE(is_found(payload, size - 4) == (!data[2] && !is_cut && !(others & 022) && !folder_others));
+    bool is_trusted = !(others & 022) && !folder_others;
+    /* A payload can hold the checksum of its own start. Cut there, it is another sound entry. */
+    if (is_cut && ends_in_its_checksum((const uint8_t *)file.bytes, at))
+        REQUIRE(is_found(payload, at - sizeof(Digest)) == is_trusted);
+    else
+        REQUIRE(is_found(payload, size - 4) == (!data[2] && !is_cut && is_trusted));
     REQUIRE(fchmod(place.folder, 0700) == 0);
     free(file.bytes);
 }
