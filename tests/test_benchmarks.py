@@ -55,6 +55,8 @@ def test_a_part_of_a_run_can_be_drawn_again_from_its_file(tmp_path):
     (result,) = Board.load(tmp_path / "a/scoreboard.json").devices["cpu"].groups["row_filter"]
     assert {OURS, COPY, "FFTW"} <= set(result.ms)
     assert scoreboard(tmp_path / "b", "--build", tmp_path, "--draw", tmp_path / "a/scoreboard.json") == measured
+    assert "On the GPU: nothing was measured." in measured[1]
+    assert "double and real; fill_gaps;" in measured[1].partition("## What did not run")[2]
 
 
 def test_the_page_shows_losses_and_what_limits_a_miss():

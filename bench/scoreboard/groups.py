@@ -7,6 +7,7 @@ from result import COPY, OURS, Result, Target, Verdict, judge, mean_and_least
 
 CORPUS, AVX2, THREADS, FIRST_CALL = "corpus", "avx2", "threads", "first_call"
 GROUPS = [*(name for name in CONTESTS if name != "generated"), CORPUS, AVX2, THREADS, FIRST_CALL]
+ONLY_ON = {"long_fft": "cuda", AVX2: "cpu", THREADS: "cpu"}
 
 TITLES = {
     "matched_filter": "matched_filter, powers of two",
@@ -19,6 +20,7 @@ TITLES = {
     CORPUS: "the corpus",
     AVX2: "matched_filter, held to AVX2",
     THREADS: "matched_filter, by threads",
+    FIRST_CALL: "first runs",
 }
 MEAN_TARGETS = {
     ("cuda", "fft"): Target(1, "cuFFT"),

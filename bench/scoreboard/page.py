@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from result import COPY, OURS, Result, Verdict, mean_and_least
 from scoreboard.board import Board, Device
 from scoreboard.groups import CORPUS, MEAN_TARGETS, THREADS, group_verdicts, title
-from scoreboard.summary import KINDS, Line, figure, hardware, kinds, lines, share_range
+from scoreboard.summary import KINDS, Line, figure, hardware, kinds, lines, share_range, unmeasured
 from startup import FIRST_MS
 
 HEADLINES = {
@@ -141,6 +141,14 @@ def _starts(kind: str, device: Device) -> Iterator[str]:
     yield _table(["Program", "Empty cache", "Cached", "What limits a miss"], rows)
 
 
+def _gaps(board: Board) -> Iterator[str]:
+    for kind, name in KINDS.items():
+        if kind not in board.devices:
+            yield f"On the {name}: nothing was measured."
+        elif groups := unmeasured(board, kind):
+            yield f"On the {name}: {'; '.join(map(title, groups))}."
+
+
 def _parts(board: Board) -> Iterator[str]:
     yield INTRODUCTION
     yield _machines(board)
@@ -153,8 +161,7 @@ def _parts(board: Board) -> Iterator[str]:
         for line in lines(board, kind):
             yield from _group(kind, line.group, device.groups[line.group])
         yield from _starts(kind, device) if device.starts else ()
-    if board.absent or board.failures:
-        problems = [*(f"{name}: {reason}" for name, reason in board.absent.items()), *board.failures]
+    if problems := [*_gaps(board), *(f"{name}: {reason}" for name, reason in board.absent.items()), *board.failures]:
         yield "## What did not run"
         yield "\n".join(f"- {problem.splitlines()[0]}" for problem in problems)
 

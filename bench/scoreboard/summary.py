@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 
 from scoreboard.board import Board
-from scoreboard.groups import GROUPS, THREADS, group_verdicts
+from scoreboard.groups import FIRST_CALL, GROUPS, ONLY_ON, THREADS, group_verdicts
 
 KINDS = {"cuda": "GPU", "cpu": "CPU"}
 
@@ -35,6 +35,12 @@ def lines(board: Board, kind: str) -> list[Line]:
         met += [verdict.is_met for verdict in group_verdicts(kind, name, results)]
         found.append(Line(kind, name, ratios, peers, shares, met))
     return found
+
+
+def unmeasured(board: Board, kind: str) -> list[str]:
+    device = board.devices[kind]
+    measured = [*device.groups, *([FIRST_CALL] if device.starts else [])]
+    return [name for name in GROUPS if name not in measured and ONLY_ON.get(name, kind) == kind]
 
 
 def kinds(board: Board) -> list[str]:
