@@ -33,6 +33,14 @@ def test_a_plan_keeps_to_a_described_target(code, target, threads, local):
     assert max(k["shared_bytes"] for k in report["kernels"]) <= local
 
 
+@pytest.mark.parametrize("threads", [1, 2, 3])
+@pytest.mark.parametrize("code", ["fft(x)", "real(ifft(x))", "fft2(x)", "sort(x)", "inv(x(:, 1:16))", "x * x'"])
+def test_a_plan_keeps_to_the_smallest_groups(code, threads):
+    program, x = load(f"function y = f(x)\ny = {code};"), np.full((16, 300), 1j, order="F")
+    report = json.loads(program.explain(x, json=True, target=f"opencl,group={threads}"))
+    assert max(k["threads_per_slice"] * k["slices_per_block"] for k in report["kernels"]) <= threads
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [

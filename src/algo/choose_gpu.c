@@ -135,7 +135,7 @@ static void choose_width(Team *team, const SliceFacts *facts, const Target *targ
         if (has_work_beside_transforms(facts) && facts->has_inner_loop && !facts->slices_adjacent)
             threads = chain_threads(&plan, elements, threads, most);
     }
-    team->width = (int)(overrides->team ? smaller(overrides->team, target->max_group_threads) : threads);
+    team->width = (int)smaller(overrides->team ? overrides->team : threads, target->max_group_threads);
     int64_t bytes = elements * 2 * (int64_t)elem_bytes(facts->fft_elem);
     team->staged =
         bytes && team->width > 1 && bytes <= team->max_shared_bytes && bytes / team->width <= MOST_HELD_BYTES;
