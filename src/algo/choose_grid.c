@@ -61,7 +61,7 @@ bool choose_gpu_grid(const SliceFacts *facts, const Target *target, const Overri
     Team grid = *team;
     if (!overrides->team) grid.width = default_threads(facts, target);
     grid.rows = overrides->rows ? overrides->rows : default_rows(facts, grid.width);
-    if (grid.width % grid.rows) return false;
+    if (grid.width > target->max_group_threads || grid.width % grid.rows) return false;
     /* Without warps a team needs a group to itself, which a few threads do not fill. */
     if (target->warp_width == 1 && grid.width < USUAL_WARP && !overrides->rows && !overrides->team) return false;
 

@@ -131,6 +131,7 @@ static KBuilder *expand(Context *ctx, const KFunc *func, const SimtLayout *layou
 }
 
 KFunc *to_simt(Context *ctx, KFunc *func, const Team *team, const Target *target) {
+    ENSURE(ctx, team->slices >= 1 && team->slices * team->width <= target->max_group_threads);
     /* Fewer slices for a group come before scratch, unless each is one thread and the group would get too small. */
     SimtLayout layout = layout_for(team, target, team->slices);
     KBuilder *b = expand(ctx, func, &layout, team);
