@@ -123,6 +123,8 @@ def kalman_bank(meas: Any, dt: float, model: dict[str, Any]) -> Work:
 
     def work() -> Any:
         x, p = observe.T @ z[0], first.expand(len(meas), 4, 4)
+        distances: list[Any]
+        determinants: list[Any]
         xs, ps, distances, determinants = [x], [p], [], []
         for seen in z[1:]:
             x, p = move @ x, move @ p @ move.T + noise
