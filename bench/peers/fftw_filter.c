@@ -8,6 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef IS_REAL /* as under the linter */
+#define IS_REAL 1
+#define IN_ROWS 1
+#endif
+
 #if IS_DOUBLE
 #define FFTW(name) fftw_##name
 #else

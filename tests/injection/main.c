@@ -83,6 +83,7 @@ static bool try_fault(const Sweep *sweep, Fault fault) {
     return came;
 }
 
+// NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): the run has failed already, and this only says where
 static void report_crash(int number) { give_up("signal %d", number); }
 
 /* The first run loads the drivers, and the second counts the visits. */

@@ -41,7 +41,7 @@ void run_begin(Fault fault) {
 }
 
 void run_end(void) { is_running = false; }
-bool fault_has_come(void) { return has_come; }
+bool fault_has_come(void) { return atomic_load(&has_come); }
 void fault_relent(void) { is_lasting = false; }
 
 bool is_to_fail(Family family, const char *name, const void *address) {
@@ -50,7 +50,8 @@ bool is_to_fail(Family family, const char *name, const void *address) {
     int visit = site->visits++;
     if (site != planned.site || visit != planned.visit) return is_lasting && family == planned.site->family;
     is_lasting = planned.manner == FAIL_ON;
-    return has_come = true;
+    has_come = true;
+    return true;
 }
 
 void die_if_asked(void) {
