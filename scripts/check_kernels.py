@@ -49,8 +49,8 @@ def sanitizer(tool: str) -> Checker:
 def oclgrind(is_whole: bool) -> Checker:
     command = "oclgrind --data-races --uniform-writes --max-errors 99999 --global-mem-size 4000000000"
     command += " --compute-units 64"  # or one group would take all the slices of a kernel with scratch
-    # Oclgrind 21 computes wrongly with the 3-bit integers of optimised code, which only matters where results do.
-    command += " --build-options -cl-opt-disable" if is_whole else " --quick"
+    command += " --build-options -cl-opt-disable"  # Oclgrind 21 misreads or refuses some optimised code
+    command += "" if is_whole else " --quick"
     return Checker("opencl", command, r"\t(Kernel|Entity):|OCLGRIND FATAL", is_whole=is_whole)
 
 
@@ -137,7 +137,7 @@ def check(tests: list[str], name: str, patience: float) -> Iterator[Result]:
         output += tail if k == len(tests) - 1 else ""
         if re.search(f"^({checker.report})", output, re.MULTILINE):
             outcome = "reported"
-        elif outcome == "failed" and not checker.is_whole:
+        elif outcome == "failed" and not checker.is_whole and "internal error" not in output:
             outcome = "passed"
         yield Result(tests[k], outcome, float(seconds), output)
     if ended < len(tests) and pieces[-2:-1] != ["slow"]:

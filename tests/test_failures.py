@@ -1,5 +1,6 @@
 """Each kind of failure has its message and its exit code, and leaves the output files as they were."""
 
+import os
 import resource
 
 import numpy as np
@@ -118,6 +119,8 @@ def test_an_index_out_of_range_names_the_first_slice_and_the_line(folder, device
 @pytest.mark.parametrize("name", ["cuda", "opencl"])
 def test_a_missing_driver(folder, name):
     hidden = {"CUDA_VISIBLE_DEVICES": "-1", "OCL_ICD_VENDORS": str(folder / "folder.npy"), "OCL_ICD_FILENAMES": ""}
+    if name == "opencl" and "oclgrind" in os.environ.get("LD_PRELOAD", ""):
+        pytest.skip("Oclgrind is preloaded, and cannot be hidden")
     assert name in failure(folder, f"run same.m 1 -o y.npy --device {name}", 4, env=hidden).lower()
 
 

@@ -89,3 +89,12 @@ test_a_counter_divided_by_itself = table(
     compiled=True,
     devices=("cpu", "cuda"),
 )
+
+
+def test_short_vectors_that_overlap_from_round_to_round():
+    """GCC's predictive commoning passes a stored vector on to a later load, though a store between overlaps it."""
+    source = """function y = f(y)
+    for k = 17:-1:1, y(k + (2:3), 3) = max(y(k + (2:3), 3), mod(2 * y(k + (4:5), 3), 23) - 9); end"""
+    for seed in range(30):
+        x = np.random.default_rng(seed).integers(-8, 9, (22, 5)).astype(float, order="F")
+        assert np.array_equal(run(source, x, device="cpu")[0], run(source, x)[0])
