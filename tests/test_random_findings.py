@@ -98,3 +98,21 @@ def test_short_vectors_that_overlap_from_round_to_round():
     for seed in range(30):
         x = np.random.default_rng(seed).integers(-8, 9, (22, 5)).astype(float, order="F")
         assert np.array_equal(run(source, x, device="cpu")[0], run(source, x)[0])
+
+
+def test_a_row_that_grows_under_a_test_of_its_elements():
+    """GCC 12 gets this wrong with its propagation of value ranges."""
+    source = """function y = f(x, n)
+    y = zeros(70, 3, 'single');
+    for k = 1:70
+        v = x(1, 1:min(max(double(x(mod(n * 3 + k, 1) + 1)), 0), 1));
+        w = single([mod(size(v, 1), 99), mod(double(isscalar(v)), 99), mod(double((1:numel(v)) * mod(v, 3)), 99)]);
+        w = w(:, [1, 1:end-1]);
+        row = zeros(1, 0, 'single');
+        for j = find(w(1, :) > 0)
+            if w(end, j) ~= 2, row(:, j) = mod(w(:, j) + size(row, 2), 23) - 9; end
+        end
+        y(k, :) = row + y(k, :);
+    end"""
+    x = np.full((70, 1), 4, "f4")
+    assert np.array_equal(run(source, x, 1.0, device="cpu")[0], run(source, x, 1.0)[0])

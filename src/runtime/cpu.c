@@ -64,8 +64,9 @@ static slf_status host_finish(slf_device *device, void *stream, slf_diag *diag) 
     "-fno-delete-null-pointer-checks "                                               \
     "-fno-strict-aliasing -Wno-psabi -Werror=implicit-function-declaration -pipe -fPIC -shared -Wl,--as-needed"
 
-/* With this pass, GCC 12 hands a stored vector on to a later round's load, though a store between them overlaps it. */
+/* Passes with which GCC 12 gives wrong results; docs/architecture.md says how. */
 #define GCC_FLAG "-fno-predictive-commoning"
+#define GCC_FLAGS GCC_FLAG " -fno-tree-vrp"
 
 #define WITH_LIBRARIES(flags) \
     { flags " " COMMON_FLAGS " -lm", flags " " COMMON_FLAGS " -lmvec -lm" }
@@ -82,7 +83,7 @@ static Digest cache_key(const Target *target, const char *source) {
     Sha256 hash = sha256_start();
     platform_hash_cpu(&hash);
     sha256_add_string(&hash, compiler_flags(target, source));
-    sha256_add_string(&hash, GCC_FLAG);
+    sha256_add_string(&hash, GCC_FLAGS);
     sha256_add_string(&hash, source);
     return sha256_finish(&hash);
 }
@@ -106,11 +107,11 @@ static void store(const Digest *key, const CCompiler *compiler, Blob *library) {
     cache_put(key, entry, library->size + sizeof(Digest));
 }
 
-/* Other compilers refuse GCC's flag at once, which costs no more than asking each for its name. */
+/* Other compilers refuse GCC's flags at once, which costs no more than asking each for its name. */
 static slf_status compile(const CCompiler *compiler, const char *flags, const char *source, Blob *library,
                           slf_diag *diag) {
     char all[512];
-    snprintf(all, sizeof all, GCC_FLAG " %s", flags);
+    snprintf(all, sizeof all, GCC_FLAGS " %s", flags);
     slf_status status = platform_compile(compiler, all, source, library, diag);
     if (status != SLF_ERR_SOURCE || !strstr(diag->message, GCC_FLAG)) return status;
     return platform_compile(compiler, flags, source, library, diag);
