@@ -101,7 +101,7 @@ def test_short_vectors_that_overlap_from_round_to_round():
 
 
 def test_a_row_that_grows_under_a_test_of_its_elements():
-    """GCC 12 gets this wrong with its propagation of value ranges."""
+    """GCC 12.2 gives the counter of `w(:, [1, 1:end-1])` the range of the subscript that it picks."""
     source = """function y = f(x, n)
     y = zeros(70, 3, 'single');
     for k = 1:70

@@ -64,10 +64,6 @@ static slf_status host_finish(slf_device *device, void *stream, slf_diag *diag) 
     "-fno-delete-null-pointer-checks "                                               \
     "-fno-strict-aliasing -Wno-psabi -Werror=implicit-function-declaration -pipe -fPIC -shared -Wl,--as-needed"
 
-/* Passes with which GCC 12 gives wrong results; docs/architecture.md says how. */
-#define GCC_FLAG "-fno-predictive-commoning"
-#define GCC_FLAGS GCC_FLAG " -fno-tree-vrp"
-
 #define WITH_LIBRARIES(flags) \
     { flags " " COMMON_FLAGS " -lm", flags " " COMMON_FLAGS " -lmvec -lm" }
 
@@ -83,7 +79,6 @@ static Digest cache_key(const Target *target, const char *source) {
     Sha256 hash = sha256_start();
     platform_hash_cpu(&hash);
     sha256_add_string(&hash, compiler_flags(target, source));
-    sha256_add_string(&hash, GCC_FLAGS);
     sha256_add_string(&hash, source);
     return sha256_finish(&hash);
 }
@@ -105,16 +100,6 @@ static void store(const Digest *key, const CCompiler *compiler, Blob *library) {
     library->bytes = entry;
     memcpy(entry + library->size, &compiler->identity, sizeof(Digest));
     cache_put(key, entry, library->size + sizeof(Digest));
-}
-
-/* Other compilers refuse GCC's flags at once, which costs no more than asking each for its name. */
-static slf_status compile(const CCompiler *compiler, const char *flags, const char *source, Blob *library,
-                          slf_diag *diag) {
-    char all[512];
-    snprintf(all, sizeof all, GCC_FLAGS " %s", flags);
-    slf_status status = platform_compile(compiler, all, source, library, diag);
-    if (status != SLF_ERR_SOURCE || !strstr(diag->message, GCC_FLAG)) return status;
-    return platform_compile(compiler, flags, source, library, diag);
 }
 
 /* The fault is ours only if the compiler can build something trivial. */
@@ -140,7 +125,7 @@ static slf_status cpu_build(slf_device *device, const char *source, Module *modu
 
     const char *flags = compiler_flags(&device->target, source);
     Blob library = {0};
-    if (status == SLF_OK) status = compile(&compiler, flags, source, &library, &problem);
+    if (status == SLF_OK) status = platform_compile(&compiler, flags, source, &library, &problem);
     if (status == SLF_ERR_SOURCE) return blame(&compiler, flags, problem.message, diag);
     if (status != SLF_OK) return diag_set(diag, status, "%s", problem.message);
     status = platform_load_code(library.bytes, library.size, &module->handle, diag);
