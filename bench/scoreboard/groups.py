@@ -57,3 +57,11 @@ def group_verdicts(kind: str, name: str, results: Sequence[Result]) -> list[Verd
     figures = mean_and_least(results, target.beside)
     verdicts = [judge(target, figures[0])] if figures else []
     return [Verdict(f"a geometric mean of {each.wanted}", each.got, each.is_met) for each in verdicts]
+
+
+def falling_short(kind: str, name: str, results: Sequence[Result]) -> list[Result]:
+    """The rows that miss a target of their own, or hold their group's mean below its target."""
+    target = MEAN_TARGETS.get((kind, name))
+    if not target or all(verdict.is_met for verdict in group_verdicts(kind, name, results)):
+        return [result for result in results if result.is_missed]
+    return [result for result in results if result.is_missed or not target.is_met(result.ratio(target.beside) or 0)]

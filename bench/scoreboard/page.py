@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from result import COPY, OURS, Result, Verdict, mean_and_least
 from scoreboard.board import Board, Device
-from scoreboard.groups import CORPUS, MEAN_TARGETS, THREADS, group_verdicts, title
+from scoreboard.groups import CORPUS, FIRST_CALL, MEAN_TARGETS, THREADS, group_verdicts, title
 from scoreboard.summary import KINDS, Line, figure, hardware, kinds, lines, share_range, unmeasured
 from startup import FIRST_MS
 
@@ -80,7 +80,7 @@ def _overview(board: Board, kind: str) -> str:
         for line in lines(board, kind)
     ]
     if starts := board.devices[kind].starts:
-        rows.append(["first runs", "", "", "", "", _tally([start.first_ms < FIRST_MS[kind] for start in starts])])
+        rows.append([title(FIRST_CALL), "", "", "", "", _tally([each.first_ms < FIRST_MS[kind] for each in starts])])
     return _table(["Group", "Ratio, geometric mean", "Range", "Fastest peers", "Of the limit", "On target"], rows)
 
 
@@ -135,7 +135,7 @@ def _starts(kind: str, device: Device) -> Iterator[str]:
         limit = "" if is_met else f"compiling takes {1 - cached / first:.0%} of it"
         return [f"`{program}`", figure(first) if is_met else f"**{figure(first)}**", figure(cached), limit]
 
-    yield f"### First runs ({KINDS[kind]})"
+    yield f"### {title(FIRST_CALL)} ({KINDS[kind]})"
     yield f"Whole runs of `slicefuse run` on small files. The target for the first is under {FIRST_MS[kind]} ms."
     rows = (row(start.program, start.first_ms, start.cached_ms) for start in device.starts)
     yield _table(["Program", "Empty cache", "Cached", "What limits a miss"], rows)

@@ -12,7 +12,7 @@ from native_peers import cuda_tool, native
 from race import Race
 from scoreboard.board import Device
 from scoreboard.children import in_child
-from scoreboard.groups import CORPUS
+from scoreboard.groups import CORPUS, falling_short
 from session import Session
 
 Kernel = dict[str, str]
@@ -75,7 +75,7 @@ def summaries(output: str) -> Iterator[str | None]:
 
 
 def add_profiles(session: Session, device: Device, sizes: Sizes) -> None:
-    missed = {name: [result for result in results if result.is_missed] for name, results in device.groups.items()}
+    missed = {name: falling_short("cuda", name, results) for name, results in device.groups.items()}
     cases = {name: [result.case for result in results] for name, results in missed.items() if results}
     if not cases:
         return

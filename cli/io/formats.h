@@ -2,7 +2,7 @@
 #ifndef SLF_CLI_IO_FORMATS_H
 #define SLF_CLI_IO_FORMATS_H
 
-#include "io/input.h"
+#include "io/data_file.h"
 
 /* What to store in one file. Arrays are dense and on the host. */
 typedef struct {

@@ -1,5 +1,6 @@
 /* Unpacks gzipped files of any format, through zlib. */
 #include "io/formats.h"
+#include "io/memory_file.h"
 #include "io/optional_library.h"
 
 #include <errno.h>

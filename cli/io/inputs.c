@@ -2,6 +2,7 @@
 #include "io/inputs.h"
 
 #include "io/formats.h"
+#include "io/memory_file.h"
 #include "io/raw.h"
 
 #include <ctype.h>

@@ -1,6 +1,7 @@
 /* Reads one variable of a MAT file into a value. */
 #include "io/mat_library.h"
 #include "io/mat_verify.h"
+#include "io/memory_file.h"
 #include "io/values.h"
 
 #include <errno.h>

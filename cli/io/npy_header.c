@@ -1,7 +1,7 @@
 /* Parses and prints .npy headers, versions 1 to 3. */
 #include "io/npy_header.h"
 
-#include "io/input.h"
+#include "io/data_file.h"
 #include "io/values.h"
 
 #include <ctype.h>

@@ -4,6 +4,7 @@
 #include "io/values.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 enum { TILE = 128 }; /* pixels a side: each cache line is then used whole while it is at hand */
 
@@ -34,8 +35,6 @@ typedef struct {
     Way way;
 } Exchange;
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-
 /* Where one channel of a tile starts, and the bytes to the next column and to the next row. */
 typedef struct {
     unsigned char *start;
@@ -65,7 +64,7 @@ static void copy_grid(Grid to, Grid from, size_t columns, size_t rows, size_t by
 /* The inner loop follows the destination, since scattered stores cost more than scattered loads. */
 static void exchange_tile(const Exchange *e, int64_t page, int64_t top, int64_t left) {
     const Raster *raster = e->raster;
-    size_t rows = (size_t)least(TILE, raster->height - top), columns = (size_t)least(TILE, raster->width - left);
+    size_t rows = (size_t)MIN(TILE, raster->height - top), columns = (size_t)MIN(TILE, raster->width - left);
     size_t bytes = slf_class_bytes(raster->element_class);
     unsigned char *first_row = raster_row(raster, page * raster->height + top);
     for (int64_t channel = 0; channel < e->count; channel++) {

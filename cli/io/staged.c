@@ -1,7 +1,8 @@
 /* Stages files with Linux's O_TMPFILE, or under a random name where the file system lacks that. */
 #include "io/staged.h"
 
-#include "io/input.h"
+#include "io/data_file.h"
+#include "io/memory_file.h"
 #include "io/signals.h"
 
 #include <errno.h>

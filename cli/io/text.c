@@ -1,6 +1,8 @@
 /* Brings a text file into memory in one encoding and with one kind of line end, and reads its numbers. */
 #include "io/text.h"
 
+#include "io/memory_file.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>

@@ -2,6 +2,7 @@
 #include "io/tiff_library.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 typedef struct {
     TIFF *tiff;
@@ -91,8 +92,6 @@ typedef struct {
     size_t plane, left, top;
 } Tile;
 
-static size_t least(size_t a, size_t b) { return a < b ? a : b; }
-
 static size_t tile_row_bytes(const Page *page) {
     return ((size_t)page->tile_width * (page->channels / page->planes) * page->bits + 7) / 8;
 }
@@ -100,8 +99,8 @@ static size_t tile_row_bytes(const Page *page) {
 /* `pixels` is the page's first row in `raster`. */
 static bool read_tile(TIFF *tiff, const Page *page, Tile tile, unsigned char *buffer, const Raster *raster,
                       unsigned char *pixels) {
-    size_t rows = least(page->tile_height, page->height - tile.top), row_bytes = tile_row_bytes(page);
-    size_t samples = least(page->tile_width, page->width - tile.left) * (page->channels / page->planes);
+    size_t rows = MIN(page->tile_height, page->height - tile.top), row_bytes = tile_row_bytes(page);
+    size_t samples = MIN(page->tile_width, page->width - tile.left) * (page->channels / page->planes);
     tmsize_t wanted = (tmsize_t)(rows * row_bytes);
     tmsize_t got = (libtiff.TIFFIsTiled(tiff) ? libtiff.TIFFReadEncodedTile
                                               : libtiff.TIFFReadEncodedStrip)(tiff, tile.number, buffer, wanted);
@@ -114,7 +113,7 @@ static bool read_tile(TIFF *tiff, const Page *page, Tile tile, unsigned char *bu
 }
 
 static slf_status read_page(const Source *source, const Page *page, const Raster *raster, int64_t place) {
-    unsigned char *buffer = calloc(least(page->tile_height, page->height), tile_row_bytes(page));
+    unsigned char *buffer = calloc(MIN(page->tile_height, page->height), tile_row_bytes(page));
     if (!buffer) return FAIL_MEMORY(source->diag);
     bool sound = true;
     Tile tile = {0};

@@ -2,7 +2,7 @@
 #ifndef SLF_CLI_IO_VARIABLES_H
 #define SLF_CLI_IO_VARIABLES_H
 
-#include "io/input.h"
+#include "io/data_file.h"
 
 /* Cells and structs inside each other. */
 enum { MAX_DATA_DEPTH = 100 };

@@ -15,6 +15,7 @@ enum {
     LONG_ROW = 256,
     WIDE_STEP = 8192,          /* elements */
     VAST_BODY_TEAM = 4,        /* threads for small arrays under a body that is many times as long */
+    FEWEST_FOR_A_WARP = 4,     /* threads of a chain of transforms, from which it is given a whole warp */
     LOOP_REGISTERS = 128,      /* that one thread's short loop may use to have its loads under way together */
     DOUBLES_BESIDE_WORK = 8,   /* that a thread holds of a transform in a mixed body */
     MOST_CODE_SIZE = 10000,    /* of a thread, in instructions */
@@ -71,7 +72,7 @@ static int64_t chain_threads(const FftPlan *plan, int64_t elements, int64_t thre
         int64_t butterflies = elements / plan->radices[k];
         if (butterflies > threads && butterflies <= most && 2 * butterflies <= 3 * threads) return butterflies;
     }
-    return threads >= VAST_BODY_TEAM ? larger(threads, smaller(USUAL_WARP, most)) : threads;
+    return threads >= FEWEST_FOR_A_WARP ? larger(threads, smaller(USUAL_WARP, most)) : threads;
 }
 
 /* A thread for each butterfly of the largest radix, so that the transform starts and ends in the threads' registers. */

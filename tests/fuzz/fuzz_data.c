@@ -5,6 +5,7 @@
 #include "hash.h"
 #include "io/formats.h"
 #include "io/inputs.h"
+#include "io/memory_file.h"
 #include "io/values.h"
 #include "tuning_store.h"
 

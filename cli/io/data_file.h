@@ -1,13 +1,11 @@
 /* A data file that is open for a format's reader, and what the readers say about it. */
-#ifndef SLF_CLI_IO_INPUT_H
-#define SLF_CLI_IO_INPUT_H
+#ifndef SLF_CLI_IO_DATA_FILE_H
+#define SLF_CLI_IO_DATA_FILE_H
 
 #include "io/failure.h"
 
 #include <stdbool.h>
 #include <stdio.h>
-
-enum { LOCATION_BYTES = 32 };
 
 /* A pipe or a gzipped file has been copied to a file in memory, so a reader can always seek. */
 typedef struct {
@@ -18,13 +16,6 @@ typedef struct {
     const char *location; /* a path of the same bytes, for libraries that open files themselves */
     bool may_stay;        /* the array may be left in the file, to be read a part at a time */
 } Input;
-
-/* An empty file in memory, and a path of it; NULL, with errno set, if there is no room. */
-FILE *memory_file_create(char location[LOCATION_BYTES]);
-/* Appends up to `bytes` to such a file, and flushes it. */
-slf_status memory_file_append(FILE *to, const Input *from, int64_t bytes, slf_diag *diag);
-#define FAIL_HOLDING(diag, input) \
-    FAIL(diag, SLF_ERR_MEMORY, "cannot hold '%s' in memory: %s", (input)->path, strerror(errno))
 
 #define FAIL_CORRUPT(diag, path, reason) \
     FAIL(diag, SLF_ERR_SOURCE, "'%s' is truncated or corrupt (%s); copy or save it again", path, reason)
