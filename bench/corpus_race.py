@@ -7,6 +7,7 @@ import ctypes as ct
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -78,12 +79,17 @@ def _plain(arg: Any) -> Any:
     return arg.item() if arg.size == 1 else arg
 
 
-def _arrays(results: Sequence[Any]) -> Iterator[Array]:
-    for result in results:
+def on_host(results: Sequence[Value]) -> Iterator[Array]:
+    for result in (value.to_python() for value in results):
         yield from [result[name] for name in result.fields] if isinstance(result, StructArray) else [result]
 
 
-def inputs(session: Session, name: str, scale: int) -> list[Any]:
+def path(name: str) -> Path:
+    return CORPUS / name / f"{name}.m"
+
+
+def inputs(session: Session, name: str, shrink: int) -> list[Any]:
+    scale = max(1, SIZES[name].scale // shrink)
     (args,) = session.device.library.device("cpu").load(CORPUS / name / "inputs.m").call(float(scale))
     return list(args.ravel())
 
@@ -91,6 +97,10 @@ def inputs(session: Session, name: str, scale: int) -> list[Any]:
 def resident(session: Session, args: Sequence[Any]) -> list[Value]:
     wrap = session.device.library.wrap
     return [wrap(arg).copy_to(session.device) if _is_data(arg) else wrap(arg) for arg in args]
+
+
+def results_of(program: Program, args: list[Value]) -> list[Value]:
+    return program.call_values(args, [None] * len(program.outputs), keep_on_device=True, on_print=lambda *_: None)
 
 
 def allocating_call(program: Program, args: Sequence[Value], count: int) -> Callable[[], None]:
@@ -111,17 +121,10 @@ def allocating_call(program: Program, args: Sequence[Value], count: int) -> Call
 
 def _enter(session: Session, name: str, args: list[Any], standing: Standing) -> tuple[Callable[[], None], list[Array]]:
     """slicefuse's call, and its results."""
-    program, values = session.device.load(CORPUS / name / f"{name}.m"), resident(session, args)
+    program, values = session.device.load(path(name)), resident(session, args)
     results: list[Value] = []
-
-    def first_call() -> None:
-        results[:] = program.call_values(
-            values, [None] * len(program.outputs), keep_on_device=True, on_print=lambda *_: None
-        )
-
-    standing.first_call_ms = elapsed_ms(first_call)
-    call = allocating_call(program, values, len(results))
-    return call, list(_arrays([value.to_python() for value in results]))
+    standing.first_call_ms = elapsed_ms(lambda: results.extend(results_of(program, values)))
+    return allocating_call(program, values, len(results)), list(on_host(results))
 
 
 def check(peer: Any, got: Sequence[Any], want: Sequence[Array], double: bool) -> None:
@@ -154,7 +157,7 @@ def prepare(session: Session, name: str, shrink: int = 1, only: Sequence[str] = 
 
     `only` names the peers that are wanted, if not all are.
     """
-    args = inputs(session, name, max(1, SIZES[name].scale // shrink))
+    args = inputs(session, name, shrink)
     standing, entered = Standing(double=args[0].dtype.char not in "fF"), {}
     call, results = _enter(session, name, args, standing)
     standing.bytes = sum(array.nbytes for array in [*filter(_is_data, args), *results])

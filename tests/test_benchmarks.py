@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+import edited
 from contest import Side, Sizes
 from contests.filters import row_contest
 from harness import BUILD, ROOT, open_device
@@ -16,8 +17,8 @@ from report import Report
 from result import COPY, OURS, Result, Target
 from scoreboard import chart, page, profile
 from scoreboard.board import Board, Device
-from scoreboard.groups import THREADS, group_verdicts, threads_case
-from session import Session
+from scoreboard.groups import CORPUS, THREADS, falling_short, group_verdicts, threads_case
+from session import Failed, Session
 
 
 def filtered_rows(x):
@@ -100,3 +101,19 @@ def test_a_profile_is_of_each_calls_longest_kernel():
     first, second = profile.summaries("\n".join(["==PROF== Connected", heads, line("units"), *kernels]))
     assert "2 kernels takes 75%; device memory 91% busy" in first and first.endswith("barriers")
     assert second is None
+
+
+@pytest.mark.parametrize(("ratios", "short"), [([2, 4], [2]), ([2, 5], []), ([0.5, 50], [0.5])])
+def test_the_rows_that_hold_a_mean_back_are_profiled(ratios, short):
+    results = [Result("", {OURS: 1, "JAX": ratio}, targets=[Target(1)]) for ratio in ratios]
+    assert [result.ratio() for result in falling_short("cuda", CORPUS, results)] == short
+
+
+@pytest.mark.parametrize("name", edited.EDITS)
+def test_each_edit_still_finds_its_place(name):
+    (path,) = (ROOT / "examples").rglob(f"{name}.m")
+    source = edited.EDITS[name].applied(path.read_text())
+    assert source != path.read_text()
+    assert open_device("reference").load(path, source=source).outputs
+    with pytest.raises(Failed, match="0 times"):
+        edited.EDITS[name].applied("")

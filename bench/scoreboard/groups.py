@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contests import CONTESTS
 from result import COPY, OURS, Result, Target, Verdict, judge, mean_and_least
 
-CORPUS, AVX2, THREADS, FIRST_CALL = "corpus", "avx2", "threads", "first_call"
-GROUPS = [*(name for name in CONTESTS if name != "generated"), CORPUS, AVX2, THREADS, FIRST_CALL]
+CORPUS, EDITED, AVX2, THREADS, FIRST_CALL = "corpus", "edited", "avx2", "threads", "first_call"
+GROUPS = [*(name for name in CONTESTS if name != "generated"), CORPUS, EDITED, AVX2, THREADS, FIRST_CALL]
 ONLY_ON = {"long_fft": "cuda", AVX2: "cpu", THREADS: "cpu"}
 
 TITLES = {
@@ -18,6 +18,7 @@ TITLES = {
     "stages": "transposes, scans and sums",
     "products": "pagemtimes",
     CORPUS: "the corpus",
+    EDITED: "edited programs",
     AVX2: "matched_filter, held to AVX2",
     THREADS: "matched_filter, by threads",
     FIRST_CALL: "first runs",

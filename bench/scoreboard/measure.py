@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import corpus_race
+import edited
 import startup
 from ceilings import copy_entry, peak_flops
 from contest import Sizes
@@ -18,7 +19,7 @@ from result import COPY, Result, Target
 from scoreboard import profile
 from scoreboard.board import Board, Device, first_line
 from scoreboard.compiling import compiled_contests
-from scoreboard.groups import AVX2, CORPUS, FIRST_CALL, GROUPS, MOST_THREADS, THREADS, threads_case
+from scoreboard.groups import AVX2, CORPUS, EDITED, FIRST_CALL, GROUPS, MOST_THREADS, THREADS, threads_case
 from session import ROOT, Failed, Session, cores, last_line
 from timing import time_in_turn
 
@@ -103,7 +104,8 @@ def measure(session: Session, options: argparse.Namespace, board: Board) -> Iter
 
     contests = compiled_contests(session, names, sizes)
     device = board.devices[session.kind] = _describe(session)
-    others = {CORPUS: _corpus} | ({AVX2: _avx2, THREADS: _threads} if session.kind == "cpu" else {})
+    others = {CORPUS: _corpus, EDITED: edited.measure}
+    others |= {AVX2: _avx2, THREADS: _threads} if session.kind == "cpu" else {}
     for name in names:
         progress(name)
         results = []

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from result import COPY, OURS, Result, Verdict, mean_and_least
 from scoreboard.board import Board, Device
-from scoreboard.groups import CORPUS, FIRST_CALL, MEAN_TARGETS, THREADS, group_verdicts, title
+from scoreboard.groups import CORPUS, EDITED, FIRST_CALL, MEAN_TARGETS, THREADS, group_verdicts, title
 from scoreboard.summary import KINDS, Line, figure, hardware, kinds, lines, share_range, unmeasured
 from startup import FIRST_MS
 
@@ -122,6 +122,8 @@ def _group(kind: str, name: str, results: Sequence[Result]) -> Iterator[str]:
     target = MEAN_TARGETS.get((kind, name))
     if target and (figures := mean_and_least(results, target.beside)):
         yield f"Beside {target.beside}, the geometric mean is {_ratio(figures[0])} and the least {_ratio(figures[1])}."
+    if name == EDITED and (figures := mean_and_least(results)):
+        yield f"Edited, they keep {figures[0]:.0%} of their speed (geometric mean), and at least {figures[1]:.0%}."
     if name == THREADS and all(OURS in result.ms for result in results):
         gains = ", ".join(f"{figure(results[0].ms[OURS] / result.ms[OURS])}×" for result in results)
         yield f"Beside one thread: {gains}."

@@ -88,8 +88,8 @@ def add_profiles(session: Session, device: Device, sizes: Sizes) -> None:
 
 
 def _corpus_call(session: Session, name: str, shrink: int) -> Call:
-    program = session.device.load(corpus_race.CORPUS / name / f"{name}.m")
-    args = corpus_race.inputs(session, name, max(1, corpus_race.SIZES[name].scale // shrink))
+    program = session.device.load(corpus_race.path(name))
+    args = corpus_race.inputs(session, name, shrink)
     call = corpus_race.allocating_call(program, corpus_race.resident(session, args), len(program.outputs))
     call()
     return call

@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 
 from scoreboard.board import Board
-from scoreboard.groups import FIRST_CALL, GROUPS, ONLY_ON, THREADS, group_verdicts
+from scoreboard.groups import EDITED, FIRST_CALL, GROUPS, ONLY_ON, THREADS, group_verdicts
 
 KINDS = {"cuda": "GPU", "cpu": "CPU"}
 
@@ -28,7 +28,7 @@ def lines(board: Board, kind: str) -> list[Line]:
     for name in (name for name in GROUPS if name in groups):
         results = groups[name]
         fastest = [result.peers[0].partition(",")[0] for result in results if result.peers]
-        ratios = [ratio for result in results if (ratio := result.ratio()) and name != THREADS]
+        ratios = [ratio for result in results if (ratio := result.ratio()) and name not in (THREADS, EDITED)]
         peers = sorted(dict.fromkeys(fastest), key=fastest.count, reverse=True) if ratios else []
         shares = [result.share_of_limit for result in results if result.share_of_limit]
         met = [not result.is_missed for result in results if result.verdicts]
