@@ -318,3 +318,12 @@ def test_both_sides_of_a_branch_fill_one_array():
         """
     args = real(12, 37), real(12, 1)
     assert_same(run(source, *args, device="cpu", schedule="across=2")[0], run(source, *args)[0])
+
+
+@pytest.mark.parametrize("counter", ["1:size(x, 2)", "size(x, 2):-1:1", "size(x, 2) - 90:size(x, 2)"])
+def test_the_next_slice_is_fetched_wherever_a_loop_starts(counter):
+    source = f"function y = f(x)\ny = x; for k = {counter}, y(:, k) = 2 * fft(x(:, k)); end"
+    x = np.asfortranarray(cplx(1024, 100))
+    program = load(source, "cpu")
+    assert "__builtin_prefetch(a0" in program.explain(x, listing="source")
+    assert_same(program.call(x), run(source, x))

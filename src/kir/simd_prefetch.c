@@ -5,6 +5,8 @@
 #include "base/integer.h"
 #include "kir/simd.h"
 
+#include <stdlib.h>
+
 enum {
     MAX_STREAMS = 8,
     MAX_HOSTS = 16,
@@ -15,13 +17,14 @@ enum {
     CHEAPEST_HOST = 24, /* instructions a round, beside which a prefetch for each stream is little */
 };
 
-/* Slice k touches the elements stride * k + pitch * j of a source array, for j from lo to hi. The pitch is 1 if NULL,
- * and otherwise an argument: the slice is then a row. */
+/* Slice k touches the elements origin + stride * k + pitch * j of a source array, for j from lo to hi. The pitch is 1 if
+ * NULL, and otherwise an argument: the slice is then a row. */
 typedef struct {
     const KArray *array;
     int64_t stride;
     KNode *pitch;
     int64_t lo, hi;
+    KTerm origin; /* an argument's number of whole slices, such as where a backward loop starts; or no atom */
 } Stream;
 
 typedef struct {
@@ -34,11 +37,15 @@ static bool is_small(int64_t x) { return x >= -INT32_MAX && x <= INT32_MAX; }
 
 static bool find_stream(const KNode *access, const KNode *slice, Stream *out) {
     const KLinear *index = &access->args[0]->linear;
-    *out = (Stream){access->as.array, kir_factor(access->args[0], slice), NULL, index->offset, index->offset};
+    *out = (Stream){access->as.array, kir_factor(access->args[0], slice), NULL, index->offset, index->offset, {0}};
     bool has_plain_term = index->offset;
     for (int k = 0; k < index->count; k++) {
         KTerm term = index->terms[k];
         if (term.atom == slice) continue;
+        if (term.atom->op == K_ARG && llabs(out->stride) > 1 && term.factor % out->stride == 0 && !out->origin.atom) {
+            out->origin = term;
+            continue;
+        }
         bool is_product = term.atom->op == K_FN && term.atom->as.fn == FN_MUL;
         KNode *pitch = is_product ? term.atom->args[1] : term.atom;
         int64_t lo = term.atom->lo, hi = term.atom->hi;
@@ -54,7 +61,12 @@ static bool find_stream(const KNode *access, const KNode *slice, Stream *out) {
         out->lo += term.factor * (term.factor > 0 ? lo : hi);
         out->hi += term.factor * (term.factor > 0 ? hi : lo);
     }
-    return out->stride > 0 && is_small(out->stride) && !(out->pitch && has_plain_term);
+    return out->stride && is_small(out->stride) && !(out->pitch && has_plain_term);
+}
+
+static bool move_together(const Stream *x, const Stream *y) {
+    return x->array == y->array && x->stride == y->stride && x->origin.atom == y->origin.atom &&
+           x->origin.factor == y->origin.factor;
 }
 
 static void note_access(KNode *node, void *data) {
@@ -62,7 +74,7 @@ static void note_access(KNode *node, void *data) {
     Stream own;
     if (!kir_is_load_or_store(node) || kir_is_local(node->as.array) || !find_stream(node, f->slice, &own)) return;
     Stream *known = f->streams;
-    while (known < f->streams + f->count && (known->array != own.array || known->stride != own.stride)) known++;
+    while (known < f->streams + f->count && !move_together(known, &own)) known++;
     if (known == f->streams + MAX_STREAMS) return;
     if (known == f->streams + f->count) f->streams[f->count++] = own;
     if (known->pitch != own.pitch) return;
@@ -134,14 +146,17 @@ static void prefetch(Simd *s, const KArray *array, KNode *element) {
 /* The group's slices lie one after another. */
 static void prefetch_stretch(Simd *s, Host host, const Stream *stream, KNode *slice, int slices) {
     int64_t size = kir_element_bytes(stream->array), line = CACHE_LINE / size, length = stream->hi + 1 - stream->lo;
-    if (slices > 1 && length * 2 < stream->stride) return;
-    if (slices > 1 || length > stream->stride) length = stream->stride * slices;
+    int64_t step = llabs(stream->stride);
+    if (slices > 1 && length * 2 < step) return;
+    if (slices > 1 || length > step) length = step * slices;
     if (length * size < MIN_STREAM_BYTES || length * size > s->target->l2_bytes / 4) return;
     int64_t ahead = slices * (1 + LEAD_BYTES / (length * size)) + slices - 1;
     Share share = share_of(s->b, host, length);
     KNode *start = kb_axpy(s->b, stream->stride, kb_offset(s->b, slice, ahead), share.first);
+    if (stream->origin.atom) start = kb_axpy(s->b, stream->origin.factor, stream->origin.atom, start);
+    int64_t fresh = stream->stride > 0 ? stream->hi + 1 - length : stream->lo;
     for (int64_t at = 0; at < share.count && at < MAX_LINES_A_ROUND * line; at += line)
-        prefetch(s, stream->array, kb_offset(s->b, start, stream->hi + 1 - length + at));
+        prefetch(s, stream->array, kb_offset(s->b, start, fresh + at));
 }
 
 /* Memory is quicker at several neighbouring lines than at one. So the rows that fill ROW_BYTES are fetched together,
