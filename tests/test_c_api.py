@@ -83,9 +83,11 @@ def test_a_failed_call_leaves_an_aliased_argument_intact(device, x):
         end
         """,
         device,
+        "slices=8",
     )
-    at, before = np.ones((1, 333)), x.copy()
-    at[0, 300] = -1
+    x = x[:, :33]
+    at, before = np.ones((1, 33)), x.copy()
+    at[0, 30] = -1
     with pytest.raises(Error) as caught:
         call_into(program, x, x, at)
     assert (caught.value.status, caught.value.line) == (Status.SOURCE, 3)

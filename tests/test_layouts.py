@@ -141,9 +141,9 @@ def test_results_may_swap_their_arguments(device):
 
 
 def test_a_failure_leaves_the_argument_of_a_call_in_place_intact(device):
-    program = load("function x = f(x, at)\nfor k = 1:size(x, 2)\nx(at(k), k) = 0;\nend", device)
-    x, at = RNG.standard_normal((8, 333)), np.ones((1, 333))
-    array, at[0, 300] = Resident(program.device, x, "pitched"), 9.5
-    with pytest.raises(Error, match="slice k = 301"):
+    program = load("function x = f(x, at)\nfor k = 1:size(x, 2)\nx(at(k), k) = 0;\nend", device, "slices=8")
+    x, at = RNG.standard_normal((8, 33)), np.ones((1, 33))
+    array, at[0, 30] = Resident(program.device, x, "pitched"), 9.5
+    with pytest.raises(Error, match="slice k = 31"):
         program.call_values([array.value, library().wrap(at)], [array.value])
     assert np.array_equal(array.read(), x)
