@@ -1,8 +1,9 @@
 /* The schedule of a kernel on the CPU. What is left open here, to_simd settles by comparing its own lowerings. */
 #include "algo/choose.h"
 #include "algo/dft.h"
+#include "base/integer.h"
 
-enum { MOST_LANES = 16, SINGLE_BYTES = 4, STREAMED_BYTES = 24 << 20 };
+enum { MOST_LANES = 16, SINGLE_BYTES = 4, LONGEST_ACROSS = 256, STREAMED_BYTES = 24 << 20 };
 
 static int power_of_two_within(int64_t wanted, int most) {
     int power = 1;
@@ -11,10 +12,12 @@ static int power_of_two_within(int64_t wanted, int most) {
 }
 
 /* A butterfly holds two registers for each point. Radix 16 also needs 16 butterflies to fill a vector, and would be
- * worse than 8 for the odd factors that it could take in. */
+ * worse than 8 for the odd factors that it could take in. Radix 9 saves passes, unless each lane has a transform of its
+ * own. */
 static int largest_radix(const SliceFacts *facts, const Target *target, const Overrides *overrides) {
-    if (!overrides->radix) return target->vector_registers >= 32 && facts->fft_length % 256 == 0 ? 16 : 8;
-    return overrides->radix < 2 ? 2 : overrides->radix > MAX_UNROLLED_RADIX ? MAX_UNROLLED_RADIX : overrides->radix;
+    if (overrides->radix) return (int)larger(smaller(overrides->radix, MAX_UNROLLED_RADIX), 2);
+    if (target->vector_registers >= 32 && facts->fft_length % 256 == 0) return 16;
+    return facts->fft_length > LONGEST_ACROSS ? 9 : 8;
 }
 
 Team choose_cpu_team(const SliceFacts *facts, const Target *target, const Overrides *overrides) {

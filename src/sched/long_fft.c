@@ -11,6 +11,7 @@ enum {
     MOST_THREADS = 512,    /* of so many */
     ROW_BYTES = 64,        /* of neighbouring lines: with fewer, a pass over a GPU's memory takes as long as two */
     LONGEST_CPU_STRIDED = 16384,
+    CPU_LINE_BYTES = 1 << 20, /* so much is quicker to keep in the last cache than to pass through memory again */
     CPU_DIGIT = 1024,
 };
 
@@ -19,7 +20,7 @@ enum {
 static int64_t default_pass(const Target *target, const Type *type, bool is_strided) {
     int64_t element = 2 * (int64_t)elem_bytes(type->elem);
     if (target->kind == TARGET_CPU)
-        return is_strided ? LONGEST_CPU_STRIDED : (int64_t)fmax((double)target->l2_bytes / 2, 256 << 10) / element;
+        return is_strided ? LONGEST_CPU_STRIDED : larger(target->l2_bytes / 2, CPU_LINE_BYTES) / element;
     double held = MOST_HELD_BYTES * fmin(MOST_THREADS, target->max_group_threads);
     double exchanged = (double)target->group_shared_bytes * 8 / 9; /* the rest is padding */
     return (int64_t)fmin(held, exchanged) / (is_strided ? ROW_BYTES : element);
