@@ -13,15 +13,15 @@ enum {
     MOST_BESIDE_WINDOWS = 32768,
     FEWEST_ELEMENTS = 4,
     LONG_ROW = 256,
-    WIDE_STEP = 8192,          /* elements */
-    VAST_BODY_TEAM = 4,        /* threads for small arrays under a body that is many times as long */
-    FEWEST_FOR_A_WARP = 4,     /* threads of a chain of transforms, from which it is given a whole warp */
+    WIDE_STEP = 8192,      /* elements */
+    VAST_BODY_TEAM = 4,    /* threads for small arrays under a body that is many times as long */
+    FEWEST_FOR_A_WARP = 4, /* threads of a chain of transforms, from which it is given a whole warp */
+    WIDENED_CHAIN = 2 * USUAL_WARP,
     LOOP_REGISTERS = 128,      /* that one thread's short loop may use to have its loads under way together */
     DOUBLES_BESIDE_WORK = 8,   /* that a thread holds of a transform in a mixed body */
     MOST_CODE_SIZE = 10000,    /* of a thread, in instructions */
     ELEMENTS_FOR_A_THREAD = 8, /* where no transform decides */
     MOST_HELD_BYTES = 256,     /* of a transform, in one thread's registers */
-    LINE_BYTES = 128,          /* of device memory, fetched at once */
     CORNER_SLICES = 8,
     RESERVED_SHARED_BYTES = 64, /* for votes, and for the driver */
 };
@@ -73,6 +73,12 @@ static int64_t chain_threads(const FftPlan *plan, int64_t elements, int64_t thre
         if (butterflies > threads && butterflies <= most && 2 * butterflies <= 3 * threads) return butterflies;
     }
     return threads >= FEWEST_FOR_A_WARP ? larger(threads, smaller(USUAL_WARP, most)) : threads;
+}
+
+/* So few chains leave most of the GPU idle, and a team that is too wide for its butterflies costs nothing. */
+static int64_t idle_threads(const SliceFacts *facts, const Target *target) {
+    bool has_room = facts->slices <= (int64_t)target->units * GROUP_THREADS / WIDENED_CHAIN;
+    return has_room && facts->fft_elements > WIDENED_CHAIN ? WIDENED_CHAIN : 1;
 }
 
 /* A thread for each butterfly of the largest radix, so that the transform starts and ends in the threads' registers. */
@@ -134,7 +140,7 @@ static void choose_width(Team *team, const SliceFacts *facts, const Target *targ
         if (facts->widest <= 4 * larger(elements, facts->fft_elements))
             threads = larger(transform_threads(team, facts, &plan, elements, most), sector_threads(facts));
         if (has_work_beside_transforms(facts) && facts->has_inner_loop && !facts->slices_adjacent)
-            threads = chain_threads(&plan, elements, threads, most);
+            threads = larger(chain_threads(&plan, elements, threads, most), idle_threads(facts, target));
     }
     team->width = (int)smaller(overrides->team ? overrides->team : threads, target->max_group_threads);
     int64_t bytes = elements * 2 * (int64_t)elem_bytes(facts->fft_elem);

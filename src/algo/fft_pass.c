@@ -225,7 +225,9 @@ typedef struct {
     Running cosines, sines;
 } OutputPair;
 
-static void add_terms(const Fft *f, const Buffer *turned, Place butterfly, const OutputPair *pairs, int64_t count) {
+/* `total`, unless it is NULL, gets the plain sum of the terms. */
+static void add_terms(const Fft *f, const Buffer *turned, Place butterfly, const OutputPair *pairs, int64_t count,
+                      const Running *total) {
     KBuilder *b = f->b;
     ElemType elem = f->source.elem;
     int64_t per_line = f->lines.length / f->radix, half = f->radix / 2;
@@ -235,6 +237,7 @@ static void add_terms(const Fft *f, const Buffer *turned, Place butterfly, const
     KComplex x = buffer_load(turned, place_at(butterfly, up));
     KComplex y = buffer_load(turned, place_at(butterfly, down));
     KNode *zero = kb_number(b, elem, 0);
+    if (total) running_add(b, *total, complex_add(b, x, y));
     for (const OutputPair *pair = pairs; pair < pairs + count; pair++) {
         KNode *column = kb_binary(b, FN_MIN, pair->k, kb_index(b, half));
         KComplex w = kb_load(b, prime_table(f->a, elem, f->radix), kb_axpy(b, half + 1, step, column));
@@ -255,25 +258,40 @@ static void store_pair(const Fft *f, Place butterfly, KComplex first, const Outp
     kb_end_guard(b, guarded);
 }
 
-/* A thread makes several pairs at once, from one reading of the operands. */
+static void store_total(const Fft *f, Place butterfly, KComplex first, Running total, KNode *round) {
+    KBuilder *b = f->b;
+    bool guarded = kb_guard(b, kb_less(b, round, kb_index(b, 1)));
+    pass_output(f, butterfly, kb_index(b, 0), complex_add(b, first, running_get(b, total)));
+    kb_end_guard(b, guarded);
+}
+
+static int64_t pairs_for_a_thread(const Fft *f, int64_t pairs) {
+    const Team *team = f->a->team;
+    return team->lanes ? 1 : smaller(divide_up(pairs * lines_room(f->lines) / f->radix, team->width), MOST_PAIRS);
+}
+
+/* A thread makes several pairs at once, from one reading of the operands. Output 0 counts as a pair, unless each thread
+ * would have one more for it. */
 static void looped_pass(const Fft *f) {
     KBuilder *b = f->b;
-    const Team *team = f->a->team;
-    int64_t per_line = f->lines.length / f->radix, all = f->radix / 2 + 1;
-    int64_t count =
-        team->lanes ? 1 : smaller(divide_up(all * lines_room(f->lines) / f->radix, team->width), MOST_PAIRS);
-    int64_t rounds = divide_up(all, count);
+    int64_t per_line = f->lines.length / f->radix, half = f->radix / 2;
+    int64_t count = pairs_for_a_thread(f, half);
+    bool sums_apart = count < pairs_for_a_thread(f, half + 1);
+    int64_t rounds = divide_up(half + !sums_apart, count);
     Buffer turned = turned_operands(f);
     Place place = each_place(b, f->lines, per_line * rounds);
     Place butterfly = place_at(place, kb_remainder(b, place.position, per_line));
+    KNode *round = kb_quotient(b, place.position, per_line);
+    Running total = sums_apart ? running_start(b, FN_ADD, f->source.elem, true) : (Running){0};
     OutputPair pairs[MOST_PAIRS];
     for (int64_t k = 0; k < count; k++) {
-        pairs[k].k = kb_offset(b, kb_quotient(b, place.position, per_line), k * rounds);
+        pairs[k].k = kb_offset(b, round, k * rounds + sums_apart);
         pairs[k].cosines = running_start(b, FN_ADD, f->source.elem, true);
         pairs[k].sines = running_start(b, FN_ADD, f->source.elem, true);
     }
-    add_terms(f, &turned, butterfly, pairs, count);
+    add_terms(f, &turned, butterfly, pairs, count, sums_apart ? &total : NULL);
     KComplex first = buffer_load(&turned, butterfly);
+    if (sums_apart) store_total(f, butterfly, first, total, round);
     for (int64_t k = 0; k < count; k++) store_pair(f, butterfly, first, &pairs[k]);
     kb_end(b);
 }

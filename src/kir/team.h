@@ -9,6 +9,7 @@
 enum {
     USUAL_WARP = 32,   /* threads */
     SECTOR_BYTES = 32, /* the least that a GPU's memory delivers */
+    LINE_BYTES = 128,  /* and what its cache keeps together */
 };
 
 /* Where a butterfly's twiddle factors come from. Each way loads half as many as the one before. */

@@ -110,7 +110,7 @@ static void count_barrier(KNode *node, void *passed) {
 /* A compiler takes registers freely, and one too many can cost a third of the resident threads. A transform's needs are
  * easy to foresee, so it is held to the first count that suffices of those at which another warp just fits. */
 static void budget_registers(Context *ctx, KFunc *func, const Team *team, const Target *target) {
-    static const int steps[] = {80, 96, 128, 168};
+    static const int steps[] = {64, 80, 96, 128, 168};
     KernelLaunch *launch = func->launch;
     int64_t needed =
         (team->rows ? GRID_WORKING_REGISTERS : WORKING_REGISTERS) + kir_peak_bytes(ctx, func, SPACE_PRIVATE) / 4;
@@ -119,7 +119,7 @@ static void budget_registers(Context *ctx, KFunc *func, const Team *team, const 
         launch->register_bound = team->max_registers < target->max_thread_registers ? team->max_registers : 0;
         return;
     }
-    if (team->rows && needed <= steps[0]) return; /* many warps fit anyway */
+    if (team->rows && needed <= steps[1]) return; /* many warps fit anyway */
     for (size_t k = COUNT_OF(steps); (team->staged || team->rows) && k-- > 0 && steps[k] >= needed;)
         launch->register_bound = steps[k];
 }
