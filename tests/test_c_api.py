@@ -95,6 +95,21 @@ def test_a_failed_call_leaves_an_aliased_argument_intact(device, x):
     assert not program.call(x, abs(at))[0][0].any()
 
 
+@pytest.mark.parametrize("after", ["", "y = y / max(y(:)) * max(y(:));"])
+def test_calls_that_fail_and_calls_that_do_not_take_turns(device, after):
+    """A device keeps its records of failures from call to call."""
+    body = "y = x; for k = 1:size(x, 2), if x(1, k) < 0, error('at %d', k); end, y(:, k) = 2 * x(:, k); end"
+    program = load(f"function y = f(x)\n{body}\n{after}", device)
+    for bad in [None, 7, 90, None, None, 3] * 3:
+        x = np.ones((4, 100))
+        if bad is None:
+            assert np.array_equal(program.call(x)[0], 2 * x)
+            continue
+        x[0, bad - 1 :] = -1
+        with pytest.raises(Error, match=f"at {bad}\\b"):
+            program.call(x)
+
+
 @pytest.mark.threads
 def test_threads_share_a_program(device, x):
     program = load(MIRROR, device)

@@ -115,6 +115,8 @@ class Loop:
         flag = ct.c_int(0)
         threading.Timer(0.05, setattr, (flag, "value", 1)).start()
         failure, counts = self.rounds(bound, flag, **options)
+        if failure is None and not flag.value:  # other work on the device made the bound too low
+            return self.check_interrupt(4 * bound, **options)
         assert failure == Status.INTERRUPTED
         assert counts[0, -1] != bound
 

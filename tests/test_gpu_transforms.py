@@ -70,3 +70,13 @@ def test_measurements_are_read_again_only_if_the_estimate_lacks_them(name):
 @pytest.mark.parametrize("name", ["masked by assignment", "restored where not missing"])
 def test_held_measurements_match_reference(name):
     assert_same(run(*ITERATIONS[name], device="cpu")[0], run(*ITERATIONS[name])[0], Tolerance(overall=True))
+
+
+@pytest.mark.parametrize(("length", "ahead"), [(256, "fetch_wide(a0"), (2048, "prefetch"), (4096, "prefetch")])
+@pytest.mark.parametrize("device", ["reference", "cuda"])
+def test_rows_are_fetched_ahead(length, ahead, device):
+    """The last rows fill only part of a group, and of a cache line."""
+    x = np.random.default_rng(3).standard_normal((length, 2 * 301), "f4").view("c8").T
+    program = load("function y = f(x)\ny = ifft(2 * fft(x, [], 2), [], 2);", device)
+    assert ahead in program.explain(x, listing="source", target="sm_90")
+    np.testing.assert_allclose(program.call(x)[0], 2 * x, atol=1e-5)

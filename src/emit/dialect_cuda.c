@@ -7,6 +7,13 @@
 
 static const GpuWords words = {"", "", "__restrict__ "};
 
+static const char fetch_wide[] =
+    "#if __CUDA_ARCH__ >= 800\n#define SLF_WIDE \".L2::256B\"\n#else\n#define SLF_WIDE\n#endif\n"
+    "#define FETCH_WIDE(t, r) __device__ inline t##x2 fetch_wide(const t##x2 *at) { t##x2 x; \\\n"
+    "    asm(\"ld.global.nc\" SLF_WIDE \".v2.\" #t \" {%0, %1}, [%2];\" : \"=\" r(x.x), \"=\" r(x.y) : \"l\"(at)); "
+    "return x; }\n"
+    "FETCH_WIDE(f32, \"f\")\nFETCH_WIDE(f64, \"d\")\n#undef SLF_WIDE\n#undef FETCH_WIDE\n";
+
 static void preamble(Printer *p) {
     text_put(p->out,
              "typedef signed char i8;\ntypedef unsigned char u8;\ntypedef short i16;\ntypedef unsigned short u16;\n"
@@ -20,6 +27,7 @@ static void preamble(Printer *p) {
              "#define RUN(real, lanes) Run<real, lanes>\n#define LANE(run, digit) run.reals[0x##digit]\n"
              "extern __shared__ __align__(16) char pool[];\n");
     print_status_type(p);
+    text_put(p->out, fetch_wide);
     print_ptx_helpers(p);
     print_alarm_helper(p);
 }
@@ -163,6 +171,12 @@ static bool statement(Printer *p, const KNode *node) {
                    operand(p, node->args[0]));
         return true;
     }
+    const KArray *loaded = node->op == K_LOAD ? node->as.array : NULL;
+    if (loaded && loaded->is_fetched_wide) {
+        print_line(p, "const %s v%u = fetch_wide(a%u + %s);", array_type(p, loaded), node->id, loaded->id,
+                   operand(p, node->args[0]));
+        return true;
+    }
     if (node->op != K_BARRIER) return print_gpu_access(p, &words, node);
     print_line(p, "%s;", team_is_within_warp(p->team, p->target) ? "__syncwarp(teammates)" : "__syncthreads()");
     return true;
@@ -185,6 +199,7 @@ const Dialect cuda_dialect = {
     .vote = vote,
     .atomic_max = "atomicMax",
     .single_suffix = "f",
-    .lower_status = "if (!report) { atomicMin(&status->slice, failed); status->ticket = ticket; }",
+    .lower_status = "if (!report) { atomicMin(&status->slice, failed); status->ticket = ticket; "
+                    "if (~status->bell) *(volatile u32 *)status->bell = 1; }",
     .pieces = &pieces,
 };

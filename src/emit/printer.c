@@ -28,7 +28,7 @@ const KArray *kernel_argument(const KFunc *func, int index, const KNode **scalar
 }
 
 void print_status_type(Printer *p) {
-    print_line(p, "typedef struct { u32 slice, failure; %s values[%d]; u32 ticket; } Status;",
+    print_line(p, "typedef struct { u32 slice, failure; %s values[%d]; u32 ticket; u64 bell; } Status;",
                p->target->has_double ? "f64" : "u64", IR_MAX_FAIL_ARGS);
 }
 

@@ -254,6 +254,7 @@ void call_drop_attempt(Call *call) {
     for (size_t i = 0; i < call->values.count; i++) slf_value_free(*call->values.items[i]);
     for (size_t i = 0; i < call->blocks.count; i++) device_free(call->device, call->blocks.items[i].memory);
     call->values.count = call->blocks.count = 0;
+    if (call->watch.status.memory) status_give_back(call->device, call->watch.status);
     call->watch = (Watch){0};
     context_release(&call->script);
     call->prints_made = 0;

@@ -261,8 +261,8 @@ bool run_plan(Call *call, const Executable *e, Yield *yields, Restart *restart) 
         leave_queued(call);
         return true;
     }
+    if (!watch_is_open(call)) call_check(call, device_finish(call->device, call->options.stream, call->diag));
     bool is_complete = watch_settle(call, restart);
-    if (is_complete) call_check(call, device_finish(call->device, call->options.stream, call->diag));
     call->is_busy = !is_complete;
     call_check_interrupt(call); /* a kernel may have left early */
     return is_complete;

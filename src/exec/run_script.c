@@ -105,7 +105,7 @@ static void write_and_run(Context *ctx, void *data) {
     Script script = {.interrupt = call->options.interrupt};
     w->ctx = w->key.ctx = ctx;
     write_step(w, w->step, &script.commands);
-    script.status = watch_is_open(call) ? call->watch.status : NULL;
+    script.status = watch_is_open(call) ? call->watch.status.memory : NULL;
     note(w, (const void *)&script.status, sizeof script.status);
     if (device_target(call->device)->has_graphs) script.alarm = call_alarm(call);
     note(w, (const void *)&script.alarm, sizeof script.alarm);

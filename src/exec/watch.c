@@ -22,13 +22,10 @@ bool watch_may_restart(const Call *call) {
 void watch_launch(Call *call, const PlanKernel *kernel, Launch *launch) {
     Watch *watch = &call->watch;
     if (!launch->launch->halts) return;
-    if (!watch->status) {
-        CallBlock *block = call_block_slot(call);
-        call_check(call, device_alloc(call->device, sizeof(KernelStatus), &block->memory, call->diag));
-        watch->status = block->memory;
-        call_check(call, status_clear(call->device, call->options.stream, watch->status, call->diag));
-    }
-    launch->status = watch->status;
+    if (!watch->status.memory)
+        call_check(call, status_take(call->device, call->options.stream, !call->options.asynchronous, &watch->status,
+                                     call->diag));
+    launch->status = watch->status.memory;
     launch->ticket = MAX_TICKET;
     if (!launch->launch->failures.count) return;
     launch->ticket = (uint32_t)watch->launches.count + 1;
@@ -97,8 +94,10 @@ static bool accept_status(Call *call, const KernelStatus *status, Restart *resta
 
 bool watch_settle_with(Call *call, Fetches others, Restart *restart) {
     KernelStatus status = {.ticket = KERNEL_NO_FAILURE};
-    if (watch_is_open(call)) others.items[others.count++] = (Fetch){&status, call->watch.status, sizeof status};
-    call_check(call, device_fetch(call->device, call->options.stream, &others, call->diag));
+    void *stream = call->options.stream;
+    call_check(call, watch_is_open(call)
+                         ? status_read(call->device, stream, call->watch.status, others, &status, call->diag)
+                         : device_fetch(call->device, stream, &others, call->diag));
     return accept_status(call, &status, restart);
 }
 

@@ -3,7 +3,7 @@
 #ifndef SLF_EXEC_WATCH_H
 #define SLF_EXEC_WATCH_H
 
-#include "runtime/fetch.h"
+#include "runtime/status.h"
 #include "sched/plan.h"
 
 typedef struct Call Call;
@@ -15,7 +15,7 @@ typedef struct {
 
 /* Start from {0}. */
 typedef struct {
-    DeviceMemory status;
+    StatusRecord status;
     VEC(Watched) launches; /* those that may have failed, by ticket less one */
 } Watch;
 

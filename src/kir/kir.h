@@ -35,6 +35,7 @@ typedef struct {
 
     const Strides *strides; /* of an argument that is not dense; its indices have them worked in */
     bool is_short;          /* an argument whose indices are below SHORT_ARRAY, though their ranges may not show it */
+    bool is_fetched_wide;   /* on a GPU: a load also brings the neighbouring line into the cache */
     bool is_in_place;       /* as in ArrayUse: no store to it may be made twice, or ahead of an earlier load */
 
     int64_t length;      /* of a local, in elements */

@@ -31,6 +31,7 @@ typedef struct {
     double
         values[IR_MAX_FAIL_ARGS]; /* from a device without doubles, each is an int64: the number, or a single's bits */
     uint32_t ticket;              /* starts as KERNEL_NO_FAILURE */
+    uint64_t bell; /* on CUDA, unless all its bits are set: the address of a word that a failing slice sets to 1 */
 } KernelStatus;
 
 typedef enum {

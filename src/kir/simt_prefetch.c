@@ -1,21 +1,33 @@
 /* Brings the inputs of a later group into the cache.
  *
  * A group so large that it has a multiprocessor to itself loads, computes and stores in turn, with no other to keep the
- * memory busy meanwhile. So it asks for what another group will soon load, which then finds it close at hand. */
+ * memory busy meanwhile. So it asks for what another group will soon load, which then finds it close at hand.
+ *
+ * The cache serves so many requests a cycle, whether for a line or for a part of one. Where several groups of rows
+ * share each line, each therefore asks for whole lines, in its share of the columns.
+ *
+ * Groups of rows that share a multiprocessor only let each load bring the next line along, which memory delivers at
+ * little more cost. */
+#include "base/integer.h"
 #include "kir/simt.h"
 
-enum { FULL_ROW = 8 }; /* interleaved slices */
+enum { SECTORS = LINE_BYTES / SECTOR_BYTES };
 
 typedef struct {
     KBuilder *b;
     int64_t ahead;
-    bool interleaved;
-    Table later; /* by id */
+    const SimtLayout *layout;
+    int64_t sharers; /* the groups that share a line */
+    Table later;     /* by id */
 } Prefetcher;
 
-/* The value that an index has in the later group. Slices past the end stand for the last, so it is in range. */
+/* The value that an index has in the later group, whose teams spread over the rows of all its sharers. Slices past the
+ * end stand for the last, so it is in range. */
 static KNode *in_later_group(Prefetcher *p, KNode *node) {
-    if (node->op == K_BUILTIN && node->as.builtin == BUILTIN_GROUP) return kb_offset(p->b, node, p->ahead);
+    if (node->op == K_BUILTIN && node->as.builtin == BUILTIN_TEAM && p->sharers > 1)
+        return kb_scale(p->b, node, p->sharers);
+    if (node->op == K_BUILTIN && node->as.builtin == BUILTIN_GROUP)
+        return kb_scale(p->b, kb_quotient(p->b, kb_offset(p->b, node, p->ahead), p->sharers), p->sharers);
     KNode *later = node->op == K_FN ? table_get(&p->later, node->id) : node;
     if (later) return later;
     KNode *args[3] = {NULL, NULL, NULL};
@@ -38,43 +50,67 @@ static bool runs_along_slice(const KNode *index) {
     return false;
 }
 
-/* Returns whether the block has any loads that move with the group. */
-static bool prefetch_loads(Prefetcher *p, KBlock *block) {
+typedef VEC(KNode *) Loads;
+
+/* Opens a branch for the groups whose later group exists, and takes this share. */
+static void open_share(Prefetcher *p, KBlock *block, int64_t share) {
     KBuilder *b = p->b;
-    size_t count = block->nodes.count;
     b->block = block;
     b->shared = p->later = (Table){0}; /* what was made after this block would come too late for it */
     KNode *later = kb_offset(b, kb_builtin(b, BUILTIN_GROUP, 0, INT32_MAX), p->ahead);
-    kb_if(b, kb_less(b, later, kb_builtin(b, BUILTIN_GROUPS, 1, INT32_MAX)));
-    bool any = false;
+    KNode *exists = kb_less(b, later, kb_builtin(b, BUILTIN_GROUPS, 1, INT32_MAX));
+    kb_if(b, kb_and(b, exists, kb_binary(b, FN_EQ, kb_remainder(b, later, p->sharers), kb_index(b, share))));
+}
+
+static Loads moving_loads(Prefetcher *p, KBlock *block) {
+    Loads loads = {0};
+    size_t count = block->nodes.count;
+    open_share(p, block, 0);
     for (size_t k = 0; k < count; k++) {
         KNode *load = block->nodes.items[k];
         if (load->op != K_LOAD || load->as.array->space != SPACE_INPUT || load->args[0]->from_memory) continue;
-        if (p->interleaved && runs_along_slice(load->args[0])) continue;
-        KNode *index = in_later_group(p, load->args[0]);
-        if (index == load->args[0]) continue;
-        kb_node(b, K_PREFETCH, load->elem, &index, 1)->as.array = load->as.array;
-        any = true;
+        if (p->layout->interleaved && runs_along_slice(load->args[0])) continue;
+        if (in_later_group(p, load->args[0]) != load->args[0]) VEC_PUSH(p->b->ctx, loads, load);
     }
-    if (!any) block->nodes.count = count;
-    return any;
+    block->nodes.count = count; /* that was only a trial */
+    return loads;
 }
 
-static bool prefetch_first_phase(Prefetcher *p, const KBlock *block) {
-    for (size_t k = 0; k < block->nodes.count; k++) {
+/* Those of the first phase that has any. */
+static Loads first_moving_loads(Prefetcher *p, const KBlock *block) {
+    Loads loads = {0};
+    for (size_t k = 0; k < block->nodes.count && !loads.count; k++) {
         const KNode *node = block->nodes.items[k];
-        if (node->op == K_PHASE && prefetch_loads(p, node->as.loop.body)) return true;
-        bool is_guard = node->op == K_IF && !node->args[0]->from_memory;
-        if (is_guard && prefetch_first_phase(p, node->as.branch.then)) return true;
+        if (node->op == K_PHASE) loads = moving_loads(p, node->as.loop.body);
+        if (node->op == K_IF && !node->args[0]->from_memory) loads = first_moving_loads(p, node->as.branch.then);
     }
-    return false;
+    return loads;
 }
 
-/* Narrow rows are slower with it. A third of the groups that run at once is lead enough, and more
- * would crowd the cache. */
+static void prefetch_loads(Prefetcher *p, Loads loads) {
+    for (int64_t share = 0; share < p->sharers; share++) {
+        open_share(p, loads.items[0]->block, share);
+        for (size_t k = (size_t)share; k < loads.count; k += (size_t)p->sharers) {
+            KNode *index = in_later_group(p, loads.items[k]->args[0]);
+            kb_node(p->b, K_PREFETCH, loads.items[k]->elem, &index, 1)->as.array = loads.items[k]->as.array;
+        }
+    }
+}
+
+/* Fewer rows than a line has sectors could not ask for them all. A third of the groups that run at once is lead enough,
+ * and more would crowd the cache. */
 void simt_prefetch(KBuilder *b, const SimtLayout *layout, const Target *target) {
     bool is_alone = 2 * b->func->launch->shared_bytes > target->unit_shared_bytes;
-    if (!target->architecture || !is_alone || layout->strides || (layout->interleaved && layout->slices < FULL_ROW))
-        return;
-    prefetch_first_phase(&(Prefetcher){b, target->units / 3 + 1, layout->interleaved, {0}}, b->func->body);
+    bool has_rows = layout->interleaved && layout->threads > 1;
+    if (!target->architecture || layout->strides || (layout->interleaved && layout->slices < SECTORS)) return;
+    Prefetcher p = {.b = b, .ahead = target->units / 3 + 1, .layout = layout, .sharers = 1};
+    Loads loads = is_alone || has_rows ? first_moving_loads(&p, b->func->body) : (Loads){0};
+    if (!loads.count) return;
+    KArray *array = loads.items[0]->as.array;
+    int64_t sharers = has_rows ? divide_up(LINE_BYTES, layout->slices * kir_element_bytes(array)) : 1;
+    p.sharers = smaller(sharers, (int64_t)loads.count);
+    if (is_alone)
+        prefetch_loads(&p, loads);
+    else
+        array->is_fetched_wide = sharers == 1 && array->pair && elem_is_float(array->elem) && !array->is_in_place;
 }

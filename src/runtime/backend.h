@@ -7,6 +7,7 @@
 #include "runtime/link.h"
 #include "runtime/pool.h"
 #include "runtime/script.h"
+#include "runtime/status.h"
 
 typedef struct Backend Backend;
 typedef struct Automatic Automatic;
@@ -25,7 +26,8 @@ struct slf_device {
     Target target;
     Pool pool;
     Alarms alarms;
-    pthread_mutex_t lock; /* of the next two, and of each module's list of kernels */
+    pthread_mutex_t lock; /* of the next three, and of each module's list of kernels */
+    Bell *bells;          /* the idle ones */
     PinnedBlock *pinned;
     void *copy_streams[DIRECTIONS];
     Automatic *automatic; /* if it was opened as auto */

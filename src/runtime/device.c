@@ -49,6 +49,7 @@ static void hear_of_fork(void *owner, ForkStage stage) {
     if (fork_recover_lock(&device->pool.lock) || device->is_lost)
         device->pool = (Pool){.lock = PTHREAD_MUTEX_INITIALIZER};
     device->alarms = (Alarms)ALARMS_INITIALIZER;
+    device->bells = NULL;
     device->pinned = NULL;
     memset((void *)device->copy_streams, 0, sizeof device->copy_streams);
 }
@@ -119,6 +120,7 @@ void device_close(slf_device *device) {
     fork_unwatch(&device->fork_watch);
     auto_close(device);
     alarms_release(device);
+    bells_release(device);
     pool_release(device);
     link_release(device);
     if (device->backend->close && !device->is_lost) device->backend->close(device);

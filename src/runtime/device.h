@@ -136,7 +136,6 @@ slf_status launch_and_check(slf_device *device, void *stream, const Launch *laun
 
 /* Never waits for a GPU. The first failure among the launches that share a status stays there, and halts the rest. */
 slf_status launch_queue(slf_device *device, void *stream, const Launch *launch, slf_diag *diag);
-slf_status status_clear(slf_device *device, void *stream, DeviceMemory status, slf_diag *diag);
 /* Of a status that holds a failure: the ticket of the launch, and what happened to that. */
 uint32_t status_ticket(const KernelStatus *status);
 LaunchOutcome status_outcome(const slf_device *device, const Launch *launch, const KernelStatus *status);

@@ -1,10 +1,8 @@
 /* Splits a kernel's slices into launches, provides their scratch, and finds out why a slice failed. */
 #include "base/integer.h"
 #include "runtime/backend.h"
-#include "runtime/fetch.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     SCRATCH_SHARE = 16
@@ -65,28 +63,19 @@ static slf_status enqueue_range(slf_device *device, const SliceRange *range, Dev
     return device->backend->enqueue(device, &grid, diag);
 }
 
-slf_status status_clear(slf_device *device, void *stream, DeviceMemory status, slf_diag *diag) {
-    _Static_assert(KERNEL_NO_FAILURE == UINT32_MAX, "a clear status has all its bits set");
-    if (device->backend->set_all_bits)
-        return device->backend->set_all_bits(device, stream, status, sizeof(KernelStatus) / sizeof(uint32_t), diag);
-    memset(status, UINT8_MAX, sizeof(KernelStatus));
-    return SLF_OK;
-}
-
 /* ---- Launches that the host checks ---- */
 
 slf_status grid_run(slf_device *device, const SliceRange *range, KernelStatus *found, slf_diag *diag) {
     if (!found) return enqueue_range(device, range, NULL, diag);
-    DeviceMemory memory = NULL;
-    slf_status status = device_alloc(device, sizeof *found, &memory, diag);
-    if (status == SLF_OK) status = status_clear(device, range->stream, memory, diag);
-    if (status == SLF_OK) status = enqueue_range(device, range, memory, diag);
-    /* The block may go to another stream once it is freed, so its work must be over. */
+    StatusRecord record;
+    slf_status status = status_take(device, range->stream, !range->report, &record, diag);
+    if (status == SLF_OK) status = enqueue_range(device, range, record.memory, diag);
+    /* The record may go to another stream once it is given back, so its work must be over. */
     if (status == SLF_OK)
-        status = device_fetch(device, range->stream, &(Fetches){{{found, memory, sizeof *found}}, 1}, diag);
+        status = status_read(device, range->stream, record, (Fetches){0}, found, diag);
     else
         device_finish(device, range->stream, NULL);
-    device_free(device, memory);
+    status_give_back(device, record);
     return status;
 }
 

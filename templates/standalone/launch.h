@@ -19,7 +19,7 @@ static inline const char *launch(Device *device, char message[MESSAGE_BYTES], co
                                  const Argument *arguments, int64_t slices) {
     int64_t most = (INT64_C(1) << 30) / (kernel->group_threads + kernel->group_slices) * kernel->group_slices;
     for (int64_t first = 0; first < slices; first += most) {
-        const Outcome clear = {NO_FAILURE, NO_FAILURE, {0}, NO_FAILURE};
+        const Outcome clear = {NO_FAILURE, NO_FAILURE, {0}, NO_FAILURE, UINT64_MAX};
         Outcome outcome = clear;
         TRY(run_slices(device, kernel, arguments, first, first + most < slices ? first + most : slices, 0, &outcome));
         if (outcome.slice == NO_FAILURE) continue;

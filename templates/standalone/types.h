@@ -21,6 +21,7 @@ typedef struct {
     uint32_t slice, failure;
     double values[MOST_FAILURE_VALUES];
     uint32_t ticket;
+    uint64_t bell; /* all its bits are set */
 } Outcome;
 
 typedef struct {

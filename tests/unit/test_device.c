@@ -15,7 +15,7 @@
 static slf_diag diag;
 
 /* y(k) = gain * x(k), by way of the group's scratch. A negative x(k) is failure 1, which reports the value. */
-#define STATUS "typedef struct { unsigned slice, failure; double values[15]; } Status;\n"
+#define STATUS "typedef struct { unsigned slice, failure; double values[15]; unsigned ticket; long bell; } Status;\n"
 #define SLICE(lane)                                                            \
     "    if (x[k] < 0) {\n"                                                    \
     "        LOWER(&status->slice, (unsigned)(k - first));\n"                  \
@@ -38,7 +38,7 @@ static const char *const sources[] = {
     "                    GLOBAL float *x, float gain, GLOBAL float *y) {\n"
     "  for (long k = first + get_global_id(0); k < end; k += get_global_size(0)) {\n" SLICE("get_global_id(0)") "}}\n",
     [TARGET_CUDA] =
-        STATUS "#define GLOBAL\n#define LOWER atomicMin\n"
+        STATUS "#define GLOBAL\n#define LOWER(p, v) atomicMin(p, v); if (~status->bell) *(int *)status->bell = 1\n"
                "extern \"C\" __global__ void scale(long first, long end, int report, Status *status, char *scratch,\n"
                "                                 float *x, float gain, float *y) {\n"
                "  int lane = blockIdx.x * blockDim.x + threadIdx.x;\n"
