@@ -27,7 +27,7 @@ class Failed(Exception):
     """A run failed, or its result is wrong."""
 
 
-PROBLEMS = (Error, Failed, OSError, subprocess.TimeoutExpired)
+PROBLEMS = (Error, Failed, OSError, RuntimeError, subprocess.TimeoutExpired)  # PyTorch and JAX raise RuntimeError
 
 
 def cores() -> int:

@@ -23,6 +23,8 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 MARK = "@@ "
 TESTS_A_PROCESS = 12
+# CMake does not finish under compute-sanitizer. These tests load what it builds into their own process.
+RUN_CMAKE = re.compile(r"test_emit.py::test_(a_project|structs)")
 # One race is meant: a thread may or may not see the ticket that its own launch has left, and does the same either way.
 TICKET_RACE = re.compile(
     r"Read-write data race.*\n\t.*\n(?:\t\n\t.*\n\t.*(?:load|atomic_xchg).*%ticket.*\n\t.*\n\t.*\n){2}\s*"
@@ -122,10 +124,16 @@ class Result:
     output: str
 
 
+def runs_cmake(test: str) -> bool:
+    return bool(RUN_CMAKE.search(test))
+
+
 def check(tests: list[str], name: str, patience: float) -> Iterator[Result]:
     """Runs the tests in one process, and the rest in another after one has ended it."""
     checker = CHECKERS[name]
-    line = [*checker.command.split(), sys.executable, __file__, name, f"--patience={patience}", "--inside", *tests]
+    command = checker.command.split()
+    command += ["--target-processes", "application-only"] * (checker.device == "cuda" and runs_cmake(tests[0]))
+    line = [*command, sys.executable, __file__, name, f"--patience={patience}", "--inside", *tests]
     # Inside a graph's loop, the sanitizer of CUDA 13.0 crashes or reports faults even in sound, hand-written kernels.
     environment = os.environ | {"SLICEFUSE_REQUIRE": checker.device, "SLICEFUSE_TEST_CUDA": "cuda,graphs=0"}
     done = subprocess.run(line, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
@@ -157,7 +165,7 @@ def collect(checker: Checker, selection: list[str]) -> list[str]:
 
 
 def batches(tests: list[str]) -> Iterator[list[str]]:
-    for _, of_file in itertools.groupby(tests, lambda test: test.partition("::")[0]):
+    for _, of_file in itertools.groupby(tests, lambda test: (test.partition("::")[0], runs_cmake(test))):
         while batch := list(itertools.islice(of_file, TESTS_A_PROCESS)):  # noqa: B031
             yield batch
 

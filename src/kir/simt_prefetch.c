@@ -11,7 +11,10 @@
 #include "base/integer.h"
 #include "kir/simt.h"
 
-enum { SECTORS = LINE_BYTES / SECTOR_BYTES };
+enum {
+    SECTORS = LINE_BYTES / SECTOR_BYTES,
+    FEWEST_FOR_WIDE_FETCHES = 16, /* threads of a team: shorter rows are slower with them */
+};
 
 typedef struct {
     KBuilder *b;
@@ -111,6 +114,6 @@ void simt_prefetch(KBuilder *b, const SimtLayout *layout, const Target *target) 
     p.sharers = smaller(sharers, (int64_t)loads.count);
     if (is_alone)
         prefetch_loads(&p, loads);
-    else
+    else if (layout->threads >= FEWEST_FOR_WIDE_FETCHES)
         array->is_fetched_wide = sharers == 1 && array->pair && elem_is_float(array->elem) && !array->is_in_place;
 }
