@@ -133,7 +133,8 @@ def package(name: str, distribution: str | None = None) -> Any:
     try:
         return importlib.import_module(name)
     except ImportError as error:
-        raise Absent(f"the Python package {distribution or name} is not installed") from error
+        state = "is not installed" if error.name == name else f"does not load: {error}"
+        raise Absent(f"the Python package {distribution or name} {state}") from error
 
 
 def jax_peer(name: str, *args: Any) -> Peer:

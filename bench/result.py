@@ -79,8 +79,13 @@ class Result:
         return not all(verdict.is_met for verdict in self.verdicts)
 
 
+def figure(number: float) -> str:
+    """Three digits."""
+    return f"{number:.0f}" if number >= 999.5 else f"{number:#.3g}".rstrip(".")
+
+
 def judge(target: Target, ratio: float) -> Verdict:
-    return Verdict(str(target), f"{ratio:.1%}" if target.beside == COPY else f"{ratio:#.3g}×", target.is_met(ratio))
+    return Verdict(str(target), f"{ratio:.1%}" if target.beside == COPY else f"{figure(ratio)}×", target.is_met(ratio))
 
 
 def mean_and_least(results: Sequence[Result], beside: str = FASTEST) -> tuple[float, float] | None:

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 from html import escape
 
+from result import figure
 from scoreboard.board import Board
 from scoreboard.groups import title
-from scoreboard.summary import KINDS, Line, figure, hardware, kinds, lines, share_range
+from scoreboard.summary import KINDS, Line, hardware, kinds, lines, share_range
 
 WIDTH, ROW, MARGIN = 920, 19, 14
 LEFT, RIGHT = 235, 575  # of the axis

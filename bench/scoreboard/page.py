@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from result import COPY, OURS, Result, Verdict, mean_and_least
+from result import COPY, OURS, Result, Verdict, figure, mean_and_least
 from scoreboard.board import Board, Device
 from scoreboard.groups import CORPUS, EDITED, FIRST_CALL, MEAN_TARGETS, THREADS, group_verdicts, title
-from scoreboard.summary import KINDS, Line, figure, hardware, kinds, lines, share_range, unmeasured
+from scoreboard.summary import KINDS, Line, hardware, kinds, lines, share_range, unmeasured
 from startup import FIRST_MS
 
 HEADLINES = {
@@ -20,7 +20,8 @@ Each program in slicefuse, beside its peers and the hardware's limit. `bench/run
 
 Times are in milliseconds, with the data already on the device. A ratio is the fastest peer's time over slicefuse's, so
 one below 1 is a loss. The limit is a copy of as many bytes as the arguments and results hold or, where that takes
-longer, the arithmetic at the measured peak. **Bold** marks a loss or a missed target.
+longer, the arithmetic at the measured peak. **Bold** marks a loss or a missed target, and
+[Benchmarks](benchmarks.md#what-holds-the-misses-back) says what was tried for each miss.
 
 ![Each case's speed beside its fastest peer](scoreboard.svg)"""
 
@@ -78,6 +79,7 @@ def _overview(board: Board, kind: str) -> str:
             _tally(line.met),
         ]
         for line in lines(board, kind)
+        if line.group != EDITED
     ]
     if starts := board.devices[kind].starts:
         rows.append([title(FIRST_CALL), "", "", "", "", _tally([each.first_ms < FIRST_MS[kind] for each in starts])])

@@ -52,11 +52,6 @@ def hardware(board: Board, kind: str) -> str:
     return f"{device.name}, {device.cores} cores" if kind == "cpu" else device.name
 
 
-def figure(number: float) -> str:
-    """Three digits."""
-    return f"{number:.0f}" if number >= 999.5 else f"{number:#.3g}".rstrip(".")
-
-
 def share_range(shares: list[float]) -> str:
     ends = dict.fromkeys(f"{100 * end(shares):.0f}" for end in (min, max) if shares)
     return " to ".join(ends) + "%" if ends else ""
