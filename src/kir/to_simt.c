@@ -9,6 +9,7 @@ enum {
     BANK_BYTES = 128,
     SCRATCH_ALIGNMENT = 256,
     WORKING_REGISTERS = 40,
+    FEW_FOR_A_GRID = 80, /* registers: many warps fit without a bound */
     MOST_COUNTED_ROUNDS = 1 << 20
 };
 
@@ -119,7 +120,7 @@ static void budget_registers(Context *ctx, KFunc *func, const Team *team, const 
         launch->register_bound = team->max_registers < target->max_thread_registers ? team->max_registers : 0;
         return;
     }
-    if (team->rows && needed <= steps[1]) return; /* many warps fit anyway */
+    if (team->rows && needed <= FEW_FOR_A_GRID) return;
     for (size_t k = COUNT_OF(steps); (team->staged || team->rows) && k-- > 0 && steps[k] >= needed;)
         launch->register_bound = steps[k];
 }
