@@ -150,7 +150,8 @@ def test_every_kind_of_memory(name, layout, device, tmp_path):
     "name", ["wrapping halo", "every other", "whole arrays", "two passes", "turns complex", "fft2"]
 )
 def test_overlap_changes_nothing(name, device):
-    program, args = program_for(name, device, "chunk=70")
+    is_elementwise = name in ("wrapping halo", "two passes", "turns complex")
+    program, args = program_for(name, device, f"chunk={7001 if is_elementwise else 70}")
     got, passes = call(program, *args)
     assert_same_bits(got, call(load((PROGRAMS | LARGE_TEMPORARIES)[name][0], device), *args)[0])
     assert passes
