@@ -116,3 +116,15 @@ def test_a_row_that_grows_under_a_test_of_its_elements():
     end"""
     x = np.full((70, 1), 4, "f4")
     assert np.array_equal(run(source, x, 1.0, device="cpu")[0], run(source, x, 1.0)[0])
+
+
+test_a_mask_times_a_large_whole_number = table(
+    "y = int64(m * 2^61);",
+    "y = int64((x > 0.5) * 1e6 * 1e6);",
+    "y = int64(double(uint8(x > 0.5)) * 2^40);",
+    "y = int64(single(int32(~m)) * 2^40);",
+    "y = (x > 0.5) * 1e6 * 1e6 > 2e9;",
+    given="x = rand(70, 5); m = rand(70, 5) > 0.5",
+    compiled=True,
+    devices=("cpu", "opencl", "cuda"),
+)

@@ -126,6 +126,14 @@ static void print_bitcast(Printer *p, const KNode *node, const char *x) {
         text_put(p->out, x);
 }
 
+/* LLVM 14 and 15 take such a cast for 0 when they judge whether arithmetic on it fits 32-bit integers. NVIDIA's
+ * compilers do not. */
+static bool is_bit_as_float(const KNode *node) {
+    const KNode *x = node->args[0];
+    if (node->as.fn != FN_CAST || !elem_is_float(node->elem) || elem_is_float(x->elem)) return false;
+    return x->elem == T_BOOL || (x->lo >= 0 && x->hi <= 1);
+}
+
 static void print_fn(Printer *p, const KNode *node) {
     const char *args[3] = {"", "", ""};
     for (int k = 0; k < node->nargs; k++) args[k] = operand(p, node->args[k]);
@@ -134,6 +142,8 @@ static void print_fn(Printer *p, const KNode *node) {
         text_printf(p->out, "%s ? %s : %s", args[0], args[1], args[2]);
     else if (fn == FN_CAST && node->elem == T_BOOL)
         text_printf(p->out, "%s != 0", args[0]);
+    else if (is_bit_as_float(node) && !p->target->architecture)
+        text_printf(p->out, "%s ? (%s)1 : (%s)0", args[0], scalar_type(node), scalar_type(node));
     else if (fn == FN_CAST)
         text_printf(p->out, "(%s)%s", scalar_type(node), args[0]);
     else if (fn == FN_BITCAST)
