@@ -17,8 +17,8 @@ enum {
     CHEAPEST_HOST = 24, /* instructions a round, beside which a prefetch for each stream is little */
 };
 
-/* Slice k touches the elements origin + stride * k + pitch * j of a source array, for j from lo to hi. The pitch is 1 if
- * NULL, and otherwise an argument: the slice is then a row. */
+/* Slice k touches the elements origin + stride * k + pitch * j of a source array, for j from lo to hi. The pitch is 1
+ * if NULL, and otherwise an argument: the slice is then a row. */
 typedef struct {
     const KArray *array;
     int64_t stride;
