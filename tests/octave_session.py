@@ -22,8 +22,8 @@ function err = failure(f)
   error('there was no error');
 end
 function has(text, part), assert(any(strfind(text, part)), '"%s" lacks "%s"', text, part); end
-function bytes = resident()
-  bytes = 4096 * sscanf(fileread('/proc/self/statm'), '%*d %d', 1);
+function bytes = memory(name)
+  bytes = 1024 * str2double(regexp(fileread('/proc/self/status'), [name ':\\s*(\\d+)'], 'tokens', 'once'));
 end
 """
 

@@ -206,6 +206,7 @@ def test_clearing_with_live_handles(tmp_path):
 
 
 def test_calls_leak_nothing(tmp_path):
+    """A leak grows in every batch, and a heap that settles in one. Pages of libraries come and go, so do not count."""
     octave(
         tmp_path,
         """f = on_cpu(@work); x = complex(ones(8), 1); s = struct('k', 2, 'name', 'n'); big = complex(ones(70), 1);
@@ -219,9 +220,9 @@ def test_calls_leak_nothing(tmp_path):
             y = slicefuse.run('outside', big);
           end
         end
-        rounds(f, x, s, big, 1000); before = resident();
-        rounds(f, x, s, big, 100000);
-        assert(resident() - before < 1e6, 'grew by %d bytes', resident() - before);""",
+        rounds(f, x, s, big, 1000); held = memory('RssAnon');
+        for batch = 1:3, rounds(f, x, s, big, 30000); held(end + 1) = memory('RssAnon'); end
+        assert(median(diff(held)) < 3e5, 'grew by %s bytes', mat2str(diff(held)));""",
         work="[y, s] = work(x, s)\nassert(s.k > 0); y = x * s.k;",
         outside="y = outside(x)\ny = vec(x);",
     )
@@ -231,9 +232,7 @@ def test_large_arrays_are_copied_only_by_octave(tmp_path):
     """Octave copies a result as it leaves a MEX file, so the peak is two results."""
     octave(
         tmp_path,
-        """function bytes = peak()
-          bytes = 1024 * str2double(regexp(fileread('/proc/self/status'), 'VmHWM:\\s*(\\d+)', 'tokens', 'once'));
-        end
+        """peak = @() memory('VmHWM');
         f = on_cpu(@(s) sum(s.x)); g = on_cpu(@(x) x + 1); f(struct('x', ones(9, 1))); g(ones(9, 1));
         x = ones(2^23, 1); bytes = 8 * numel(x); before = peak();
         assert(f(struct('x', x)), 2^23); assert(peak() - before < 0.5 * bytes);

@@ -227,9 +227,10 @@ def test_the_gil_is_released_during_a_call():
     assert turns > 5
 
 
-def resident_bytes():
+def anonymous_bytes():
+    """Leaves out the pages of libraries, which come and go."""
     gc.collect()
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return 1024 * int(Path("/proc/self/status").read_text().split("RssAnon:")[1].split()[0])
 
 
 def test_many_calls_leak_nothing():
@@ -245,9 +246,11 @@ def test_many_calls_leak_nothing():
                     f({"name": "abc"})
 
     calls(2000)
-    before, references = resident_bytes(), sys.getrefcount(argument["data"])
-    calls(100_000)
-    assert resident_bytes() - before < 500_000  # the least allocation in each call would be six times that
+    held, references = [anonymous_bytes()], sys.getrefcount(argument["data"])
+    for _ in range(3):  # a leak grows in every batch, and a heap that settles in one
+        calls(40_000)
+        held.append(anonymous_bytes())
+    assert np.median(np.diff(held)) < 200_000  # the least allocation in each call would be six times that
     left = sys.getrefcount(argument["data"])
     assert left == references
 
