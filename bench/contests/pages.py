@@ -44,12 +44,15 @@ def _torch(backend: str, _session: Session, args: list[Any], _results: list[Any]
         raise Absent("PyTorch was built without CUDA")
     if backend == "magma" and not torch.cuda.has_magma:
         raise Absent("PyTorch was built without MAGMA")
-    torch.backends.cuda.preferred_linalg_library(backend)
     pages = torch.as_tensor(args[0], device="cuda").permute(2, 0, 1)  # each column-major, as its solvers want them
     out = torch.linalg.lu_factor_ex(pages, pivot=False)
 
     def call() -> None:
-        torch.linalg.lu_factor_ex(pages, pivot=False, out=out)
+        torch.backends.cuda.preferred_linalg_library(backend)  # for the whole process, so it is put back
+        try:
+            torch.linalg.lu_factor_ex(pages, pivot=False, out=out)
+        finally:
+            torch.backends.cuda.preferred_linalg_library("default")
         torch.cuda.synchronize()
 
     return Entry(call, read=lambda: [out.LU.cpu().numpy().transpose(1, 2, 0), out.info.cpu().numpy()])

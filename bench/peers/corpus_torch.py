@@ -345,8 +345,6 @@ def stft_denoise(x: Any, rate: float, given: dict[str, Any]) -> Work:
 
 
 def _start(name: str, device: str, args: list[Any], is_data: list[bool], compiled: bool) -> Work:
-    if device != "cpu":
-        torch.backends.cuda.preferred_linalg_library("default")  # a race may have chosen MAGMA, which no graph can hold
     place = torch.device(device)
     resident = [torch.tensor(arg.T, device=place) if data else arg for arg, data in zip(args, is_data, strict=True)]
     work: Work = globals()[name](*resident)

@@ -79,7 +79,6 @@ def _overview(board: Board, kind: str) -> str:
             _tally(line.met),
         ]
         for line in lines(board, kind)
-        if line.group != EDITED
     ]
     if starts := board.devices[kind].starts:
         rows.append([title(FIRST_CALL), "", "", "", "", _tally([each.first_ms < FIRST_MS[kind] for each in starts])])

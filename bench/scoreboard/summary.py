@@ -25,10 +25,10 @@ class Line:
 
 def lines(board: Board, kind: str) -> list[Line]:
     groups, found = board.devices[kind].groups, []
-    for name in (name for name in GROUPS if name in groups):
+    for name in (name for name in GROUPS if name in groups and name != EDITED):
         results = groups[name]
         fastest = [result.peers[0].partition(",")[0] for result in results if result.peers]
-        ratios = [ratio for result in results if (ratio := result.ratio()) and name not in (THREADS, EDITED)]
+        ratios = [ratio for result in results if (ratio := result.ratio()) and name != THREADS]
         peers = sorted(dict.fromkeys(fastest), key=fastest.count, reverse=True) if ratios else []
         shares = [result.share_of_limit for result in results if result.share_of_limit]
         met = [not result.is_missed for result in results if result.verdicts]

@@ -22,6 +22,7 @@ typedef struct {
     const SimtLayout *layout;
     int64_t sharers; /* the groups that share a line */
     Table later;     /* by id */
+    Table fixed;     /* by id: the indices that are the same in every group */
 } Prefetcher;
 
 /* The value that an index has in the later group, whose teams spread over the rows of all its sharers. Slices past the
@@ -65,17 +66,23 @@ static void open_share(Prefetcher *p, KBlock *block, int64_t share) {
     kb_if(b, kb_and(b, exists, kb_binary(b, FN_EQ, kb_remainder(b, later, p->sharers), kb_index(b, share))));
 }
 
-static Loads moving_loads(Prefetcher *p, KBlock *block) {
+static bool moves_with_group(Prefetcher *p, const KNode *node) {
+    if (node->op == K_BUILTIN) return node->as.builtin == BUILTIN_GROUP;
+    if (node->op != K_FN || table_get(&p->fixed, node->id)) return false;
+    for (int k = 0; k < node->nargs; k++)
+        if (moves_with_group(p, node->args[k])) return true;
+    table_put(p->b->ctx, &p->fixed, node->id, p);
+    return false;
+}
+
+static Loads moving_loads(Prefetcher *p, const KBlock *block) {
     Loads loads = {0};
-    size_t count = block->nodes.count;
-    open_share(p, block, 0);
-    for (size_t k = 0; k < count; k++) {
+    for (size_t k = 0; k < block->nodes.count; k++) {
         KNode *load = block->nodes.items[k];
         if (load->op != K_LOAD || load->as.array->space != SPACE_INPUT || load->args[0]->from_memory) continue;
         if (p->layout->interleaved && runs_along_slice(load->args[0])) continue;
-        if (in_later_group(p, load->args[0]) != load->args[0]) VEC_PUSH(p->b->ctx, loads, load);
+        if (moves_with_group(p, load->args[0])) VEC_PUSH(p->b->ctx, loads, load);
     }
-    block->nodes.count = count; /* that was only a trial */
     return loads;
 }
 
@@ -106,7 +113,7 @@ void simt_prefetch(KBuilder *b, const SimtLayout *layout, const Target *target) 
     bool is_alone = 2 * b->func->launch->shared_bytes > target->unit_shared_bytes;
     bool has_rows = layout->interleaved && layout->threads > 1;
     if (!target->architecture || layout->strides || (layout->interleaved && layout->slices < SECTORS)) return;
-    Prefetcher p = {.b = b, .ahead = target->units / 3 + 1, .layout = layout, .sharers = 1};
+    Prefetcher p = {.b = b, .ahead = target->units / 3 + 1, .layout = layout};
     Loads loads = is_alone || has_rows ? first_moving_loads(&p, b->func->body) : (Loads){0};
     if (!loads.count) return;
     KArray *array = loads.items[0]->as.array;

@@ -59,7 +59,7 @@ static inline const char *run_slices(Device *device, const Kernel *kernel, const
     share = (share / kernel->group_slices + !share + (share % kernel->group_slices > 0)) * kernel->group_slices;
 #pragma omp parallel for schedule(dynamic) num_threads(device->threads) if (end - first > share)
     for (int64_t start = first; start < end; start += share) {
-        Outcome own = {NO_FAILURE, NO_FAILURE, {0}, NO_FAILURE, UINT64_MAX};
+        Outcome own = clear_outcome();
         char *scratch = (char *)device->scratch + device->scratch_bytes * (size_t)omp_get_thread_num();
         ((KernelFunction *)kernel->function)(start, start + share < end ? start + share : end, report, &own, scratch,
                                              addresses);

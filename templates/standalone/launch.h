@@ -19,12 +19,11 @@ static inline const char *launch(Device *device, char message[MESSAGE_BYTES], co
                                  const Argument *arguments, int64_t slices) {
     int64_t most = (INT64_C(1) << 30) / (kernel->group_threads + kernel->group_slices) * kernel->group_slices;
     for (int64_t first = 0; first < slices; first += most) {
-        const Outcome clear = {NO_FAILURE, NO_FAILURE, {0}, NO_FAILURE, UINT64_MAX};
-        Outcome outcome = clear;
+        Outcome outcome = clear_outcome();
         TRY(run_slices(device, kernel, arguments, first, first + most < slices ? first + most : slices, 0, &outcome));
         if (outcome.slice == NO_FAILURE) continue;
         int64_t slice = first + outcome.slice;
-        outcome = clear;
+        outcome = clear_outcome();
         TRY(run_slices(device, kernel, arguments, slice, slice + 1, 1, &outcome));
         if (outcome.failure == NO_FAILURE) return "a slice failed, but not when it was run again alone";
         return failure(message, kernel->failures[outcome.failure], outcome.values, MOST_FAILURE_VALUES);

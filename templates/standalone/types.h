@@ -24,6 +24,11 @@ typedef struct {
     uint64_t bell; /* all its bits are set */
 } Outcome;
 
+static inline Outcome clear_outcome(void) {
+    const Outcome clear = {NO_FAILURE, NO_FAILURE, {0}, NO_FAILURE, UINT64_MAX};
+    return clear;
+}
+
 typedef struct {
     const char *name;
     void (*function)(void);
