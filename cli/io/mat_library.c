@@ -19,7 +19,7 @@ const MatClass mat_classes[] = {
     [SLF_LOGICAL] = {MAT_C_UINT8, MAT_T_UINT8},  [SLF_CHAR] = {MAT_C_CHAR, MAT_T_UINT16},
 };
 
-static void record_error(int level, char *message) {
+static void record_error(int level, const char *message) {
     if (logged.pending || !(level & (MATIO_LOG_LEVEL_ERROR | MATIO_LOG_LEVEL_CRITICAL))) return;
     snprintf(logged.text, sizeof logged.text, "%.*s", (int)strcspn(message, "\n"), message);
     logged.pending = true;
@@ -31,7 +31,10 @@ const char *matio_take_error(void) {
     return pending ? logged.text : NULL;
 }
 
-static void set_log(void) { matio.Mat_LogInitFunc("slicefuse", record_error); }
+/* Older versions of matio declare the message without const. */
+typedef int SetLog(const char *program, void (*log)(int level, const char *message));
+
+static void set_log(void) { ((SetLog *)matio.Mat_LogInitFunc)("slicefuse", record_error); }
 
 slf_status mat_require(slf_diag *diag) {
     static const char *const names[] = {MATIO_FUNCTIONS(AS_FUNCTION_NAME) NULL};
