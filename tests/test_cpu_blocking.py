@@ -1,5 +1,7 @@
 """The orders in which the CPU walks large arrays: strips of rows, tiles, and bands. Each against the interpreter."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -133,6 +135,15 @@ def test_both_passes_of_a_large_fft2_read_columns(shape, schedule):
     )
     assert program.explain(x).count("rows written") == 2
     assert_same(program.call(x)[0], np.fft.fftshift(np.fft.fft2(np.fft.ifftshift(x))))
+
+
+@pytest.mark.parametrize("schedule", ["", "bypass=2"])
+def test_a_result_is_fetched_ahead_or_written_past_the_cache_but_not_both(schedule):
+    program, x = load("function y = f(x)\ny = fft(x);", "cpu", f"radix=4,{schedule}".strip(",")), cplx(1024, 40)
+    source = program.explain(x, listing="source")
+    is_fetched, is_streamed = bool(re.search(r"__builtin_prefetch\(.*, 1\)", source)), "stream_f32" in source
+    assert (is_fetched, is_streamed) == (not schedule, bool(schedule))
+    assert_same(program.call(x)[0], np.fft.fft(x, axis=0).astype(x.dtype))
 
 
 def test_a_stencil_goes_through_its_planes_in_bands():

@@ -1,7 +1,10 @@
 /* Fetches the next slices while these are worked on.
  *
  * A slice with several passes touches memory only in the first and the last, in bursts too short and too scattered for
- * the processor's own prefetcher. So each of its loops asks for a share of the cache lines that come next. */
+ * the processor's own prefetcher. So each of its loops asks for a share of the cache lines that come next.
+ *
+ * That goes for its results too, which are then written through the cache: stores that go past it would wait for memory
+ * in one burst, and throw out the lines that were fetched. */
 #include "base/integer.h"
 #include "kir/simd.h"
 
@@ -144,12 +147,12 @@ static void prefetch(Simd *s, const KArray *array, KNode *element) {
 }
 
 /* The group's slices lie one after another. */
-static void prefetch_stretch(Simd *s, Host host, const Stream *stream, KNode *slice, int slices) {
+static bool prefetch_stretch(Simd *s, Host host, const Stream *stream, KNode *slice, int slices) {
     int64_t size = kir_element_bytes(stream->array), line = CACHE_LINE / size, length = stream->hi + 1 - stream->lo;
     int64_t step = llabs(stream->stride);
-    if (slices > 1 && length * 2 < step) return;
+    if (slices > 1 && length * 2 < step) return false;
     if (slices > 1 || length > step) length = step * slices;
-    if (length * size < MIN_STREAM_BYTES || length * size > s->target->l2_bytes / 4) return;
+    if (length * size < MIN_STREAM_BYTES || length * size > s->target->l2_bytes / 4) return false;
     int64_t ahead = slices * (1 + LEAD_BYTES / (length * size)) + slices - 1;
     Share share = share_of(s->b, host, length);
     KNode *start = kb_axpy(s->b, stream->stride, kb_offset(s->b, slice, ahead), share.first);
@@ -157,15 +160,17 @@ static void prefetch_stretch(Simd *s, Host host, const Stream *stream, KNode *sl
     int64_t fresh = stream->stride > 0 ? stream->hi + 1 - length : stream->lo;
     for (int64_t at = 0; at < share.count && at < MAX_LINES_A_ROUND * line; at += line)
         prefetch(s, stream->array, kb_offset(s->b, start, fresh + at));
+    return true;
 }
 
 /* Memory is quicker at several neighbouring lines than at one. So the rows that fill ROW_BYTES are fetched together,
  * by the groups of rows before them, each of which takes some of the columns. */
-static void prefetch_rows(Simd *s, Host host, const Stream *stream, KNode *slice, int slices) {
+static bool prefetch_rows(Simd *s, Host host, const Stream *stream, KNode *slice, int slices) {
     KBuilder *b = s->b;
     int64_t size = kir_element_bytes(stream->array), columns = stream->hi + 1 - stream->lo;
     int64_t rows = ROW_BYTES / size > slices ? ROW_BYTES / size : slices, groups = rows / slices;
-    if (stream->stride != 1 || columns * CACHE_LINE < LEAD_BYTES || columns * CACHE_LINE > s->target->l2_bytes) return;
+    if (stream->stride != 1 || columns * CACHE_LINE < LEAD_BYTES || columns * CACHE_LINE > s->target->l2_bytes)
+        return false;
     int64_t lines = rows * size / CACHE_LINE, part = divide_up(columns, groups);
     Share share = share_of(b, host, part * lines);
     KNode *start = kb_scale(b, kb_offset(b, kb_quotient(b, slice, rows), 1), rows);
@@ -176,6 +181,11 @@ static void prefetch_rows(Simd *s, Host host, const Stream *stream, KNode *slice
         prefetch(s, stream->array,
                  kb_axpy(b, CACHE_LINE / size, kb_remainder(b, item, lines), kb_add(b, start, column)));
     }
+    return true;
+}
+
+static void write_through_cache(KNode *node, void *array) {
+    if (node->op == K_STORE && node->as.array == array && node->nargs == 3) node->nargs = 2;
 }
 
 void simd_prefetch(Simd *s, const KBlock *source, const KNode *slice, KBlock *block) {
@@ -186,9 +196,15 @@ void simd_prefetch(Simd *s, const KBlock *source, const KNode *slice, KBlock *bl
     for (size_t k = 0; k < block->nodes.count; k++) loops += is_fixed_loop(block->nodes.items[k]);
     if (!count || (loops < 2 && !s->lanes)) return; /* the processor follows one loop along one slice by itself */
     kir_walk_block(source, note_access, &f);
-    for (int k = 0; k < f.count; k++)
-        for (int host = 0; host < count; host++)
-            (f.streams[k].pitch ? prefetch_rows : prefetch_stretch)(s, hosts[host], &f.streams[k], s->group, slices);
+    for (const Stream *stream = f.streams; stream < f.streams + f.count; stream++) {
+        KArray *array = s->storage[stream->array->id].parts[0];
+        bool is_fetched = false;
+        for (int host = 0; host < count && !(s->team->must_stream && array->alignment); host++)
+            is_fetched = (stream->pitch ? prefetch_rows : prefetch_stretch)(s, hosts[host], stream, s->group, slices);
+        if (!is_fetched || !array->alignment) continue;
+        kir_walk_block(s->b->func->body, write_through_cache, array);
+        array->alignment = 0;
+    }
 }
 
 /* ---- For strips and tiles, which say themselves what comes next ---- */

@@ -74,7 +74,8 @@ typedef struct {
     /* Unless these are set, the lowering takes fewer lanes, or the other arrangement, where it expects that to be
      * faster. */
     bool fixed_lanes, fixed_across;
-    bool streams; /* results are written past the cache, where they fill its lines */
+    bool streams;     /* results are written past the cache, where they fill its lines, */
+    bool must_stream; /* even those that would be fetched ahead */
 } Team;
 
 static inline bool is_power_of_two(int64_t n) { return !(n & (n - 1)); }
