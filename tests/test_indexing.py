@@ -32,6 +32,9 @@ WRITES = [
     "y = r; y(2) = [];", "y = v; y([1 3 3]) = [];", "y = r; y(r > 0) = [];", "y = A; y(:, n) = [];",
     "y = A; y(A(:, 1) > 0, :) = [];", "y = A; y(:, :) = [];", "y = A; y([]) = [];",
     "y = T; y(:, :, 1) = [];", "y = r; y(1:end) = [];", "y = n; y(1) = [];",
+    "y = r; y(2:4) = [];", "y = v; y(end:-1:end - 2) = [];", "y = A; y(:, 1:n) = [];", "y = A; y(n:end, :) = [];",
+    "y = r; y(n:nnz(r > 0)) = [];", "y = v; y(nnz(v > 0):-1:n) = [];", "y = r; y(9 * n:n) = [];",
+    "y = r(r > -1); y(2:end - 1) = [];", "y = r; y([2 4; 3 5]) = [];", "y = T; y(:, 2:n, :) = [];", "y = r; y(1:2:5) = [];",
 ]  # fmt: skip
 test_writing = table(
     each(WRITES, [SMALL, LARGE]),
@@ -54,6 +57,7 @@ test_wrong_indices = table(
     Snippet("y = A; y(30) = 1;", error="out of range"),
     Snippet("y = A; y(1, 2) = [];", error="whole rows or columns"),
     Snippet("y = r; y(9) = [];", error="out of range"),
+    Snippet("y = r; y(5:9) = [];", error="out of range"),
     Snippet("[A; r]", error="4x5 and 1x6"),
     Snippet("A + v", error="4x5 and 6x1"),
     given=SMALL,

@@ -120,3 +120,9 @@ def test_whole_array_source_is_the_same_for_another_column_count(code: str) -> N
     h = np.ones(128, np.complex64)
     listings = {program.explain(np.ones((128, n), np.complex64), h, n / 3, listing="source") for n in (19, 70, 4099)}
     assert len(listings) == 1
+
+
+def test_a_mean_that_every_slice_reads_is_divided_once():
+    source = "function y = f(x)\nx = x - mean(x, 2);\ny = x;\nfor k = 1:size(x, 2)\ny(:, k) = cumsum(x(:, k));\nend"
+    listing = load(source, "cpu").explain(np.ones((300, 5000)), listing="kernel-ir")
+    assert [" div " in kernel for kernel in listing.split("kernel ")[-2:]] == [True, False]

@@ -23,9 +23,9 @@ end
 
 
 @pytest.mark.parametrize("length", [11, 150, 256])
-def test_a_team_sorts_short_lines_stably(length, device):
-    if device == "cpu" or (device == "opencl" and length != 150):
-        pytest.skip("this is a GPU's sort, and PoCL is slow to compile")
+def test_short_lines_are_sorted_stably(length, device):
+    if device == "opencl" and length != 150:
+        pytest.skip("PoCL is slow to compile")
     random = np.random.default_rng(1)
     x = random.choice([np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0, 5e-324, -1.5, 1.5, *random.random(20)], (length, 9))
     counts = np.array([[0, 1, 2, length, length - 1, length // 2, 10, 7, 3]], float)

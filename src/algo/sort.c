@@ -19,6 +19,16 @@ static KNode *precedes(KBuilder *b, KNode *x, KNode *y) {
     return kb_and(b, is_number, kb_unary(b, FN_NOT, kb_binary(b, FN_LE, y, x)));
 }
 
+KNode *sort_ordinal(KBuilder *b, KNode *x) {
+    ElemType elem = x->elem == T_F32 ? T_I32 : T_I64;
+    KNode *size = kb_unary(b, FN_ABS, x);
+    size = kb_fn(b, FN_BITCAST, elem, (KNode *[]){size, size, size});
+    KNode *is_negative = kb_less(b, x, kb_number(b, x->elem, 0));
+    KNode *number = kb_select(b, is_negative, kb_sub(b, kb_number(b, elem, 0), size), size);
+    KNode *is_number = kb_binary(b, FN_EQ, x, x);
+    return kb_select(b, is_number, number, kb_const(b, elem, (Scalar){.i = scalar_identity(FN_MIN, elem).i - 1}));
+}
+
 static KNode *slot(const Sort *s, KNode *half, Place place, KNode *position) {
     KBuilder *b = s->b;
     KNode *inside = kb_clamp(b, position, kb_index(b, 0), kb_index(b, s->lines.length - 1));
@@ -96,17 +106,26 @@ static void merge_in_order(const Sort *s) {
     for (int level = 0; level < 3; level++) kb_end(b);
 }
 
+/* An ordinal is never the largest integer, so it has a next. */
+static KNode *goes_first(KBuilder *b, KNode *rival, KNode *key, KNode *wins_ties, bool are_ordinals) {
+    if (are_ordinals) return kb_less(b, rival, kb_add(b, key, kb_cast(b, key->elem, wins_ties)));
+    KNode *ties_or_wins = kb_unary(b, FN_NOT, precedes(b, key, rival));
+    return kb_binary(b, FN_OR, kb_and(b, wins_ties, ties_or_wins), precedes(b, rival, key));
+}
+
 /* For short lines on a CPU: each element counts those that go before it. That is more comparisons than merging makes,
  * but a vector does several at once, and none waits for another. */
 static KArray *sort_by_counting(Algo *a, Lines lines, KNode *extent, Source source) {
     KBuilder *b = a->b;
-    KArray *keys = kb_local(b, source.elem, false, lines_room(lines), "sort keys", a->line);
+    ElemType count_type = elem_bytes(source.elem) == 8 ? T_I64 : T_I32; /* as wide as the comparisons' masks */
+    bool is_float = elem_is_float(source.elem);
+    KArray *keys = kb_local(b, is_float ? count_type : source.elem, false, lines_room(lines), "sort keys", a->line);
     KArray *order = kb_local(b, T_I32, false, lines_room(lines), a->name, a->line);
     Place place = each_place(b, lines, lines.length);
-    kb_store(b, keys, place_index(b, lines, place), read_source(source, place));
+    KNode *element = read_source(source, place).re;
+    kb_store(b, keys, place_index(b, lines, place), (KComplex){is_float ? sort_ordinal(b, element) : element, NULL});
     kb_end(b);
 
-    ElemType count_type = elem_bytes(source.elem) == 8 ? T_I64 : T_I32; /* as wide as the comparisons' masks */
     place = each_place(b, lines, lines.length);
     bool guarded = kb_guard(b, kb_less(b, place.position, extent));
     KNode *key = kb_load(b, keys, place_index(b, lines, place)).re;
@@ -115,8 +134,7 @@ static KArray *sort_by_counting(Algo *a, Lines lines, KNode *extent, Source sour
     KNode *other = kb_for(b, extent);
     KNode *rival = kb_load(b, keys, place_index(b, lines, place_at(place, other))).re;
     KNode *is_earlier = kb_less(b, kb_cast(b, count_type, other), own);
-    KNode *wins_ties = kb_and(b, is_earlier, kb_unary(b, FN_NOT, precedes(b, key, rival)));
-    KNode *step = kb_cast(b, count_type, kb_binary(b, FN_OR, wins_ties, precedes(b, rival, key)));
+    KNode *step = kb_cast(b, count_type, goes_first(b, rival, key, is_earlier, is_float));
     kb_set(b, count, kb_add(b, kb_get(b, count), step));
     kb_end(b);
     KNode *rank = kb_cast(b, T_INDEX, kb_cast(b, T_I32, kb_get(b, count)));

@@ -17,16 +17,6 @@ bool suits_sorting_in_runs(const Team *team, Lines lines, ElemType elem) {
            lines_room(lines) <= MOST_FOR_A_THREAD * (int64_t)team->width;
 }
 
-/* Integers in the order of the floats: both zeros are one, and NaN is the largest but one. */
-static KNode *ordinal(KBuilder *b, KNode *x, ElemType elem) {
-    KNode *size = kb_unary(b, FN_ABS, x);
-    size = kb_fn(b, FN_BITCAST, elem, (KNode *[]){size, size, size});
-    KNode *is_negative = kb_less(b, x, kb_number(b, x->elem, 0));
-    KNode *number = kb_select(b, is_negative, kb_sub(b, kb_number(b, elem, 0), size), size);
-    KNode *is_number = kb_binary(b, FN_EQ, x, x);
-    return kb_select(b, is_number, number, kb_const(b, elem, (Scalar){.i = scalar_identity(FN_MIN, elem).i - 1}));
-}
-
 static KNode *load_at(const Runs *runs, KArray *array, Place place, KNode *position) {
     return kb_load(runs->b, array, place_index(runs->b, runs->lines, place_at(place, position))).re;
 }
@@ -41,7 +31,7 @@ static void store_keys(const Runs *runs, int64_t length, KNode *extent, Source s
     ElemType elem = runs->keys->elem;
     Place place = each_place(b, runs->lines, runs->lines.length);
     KNode *inside = kb_binary(b, FN_MIN, place.position, kb_index(b, length - 1));
-    KNode *key = ordinal(b, read_source(source, place_at(place, inside)).re, elem);
+    KNode *key = sort_ordinal(b, read_source(source, place_at(place, inside)).re);
     KNode *exists = kb_less(b, place.position, extent);
     store_at(runs, runs->keys, place, place.position,
              kb_select(b, exists, key, kb_const(b, elem, scalar_identity(FN_MIN, elem))));

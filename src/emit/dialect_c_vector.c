@@ -166,8 +166,9 @@ static const char *cast(Printer *p, const KNode *node) {
     if (node->elem == T_BOOL)
         return FORMAT(p, "(%s)(%s != (%s){0})", vector_name(p, to), as_vector(p, x, from), vector_name(p, from));
     if (x->elem != T_BOOL) return convert_vector(p, as_vector(p, x, from), from, to);
-    const char *zero = FORMAT(p, "(%s){0}", vector_name(p, to));
-    return blend(p, to, as_vector(p, x, bits_of(to, false)), FORMAT(p, "(%s + 1)", zero), zero);
+    const char *zero = FORMAT(p, "(%s){0}", vector_name(p, to)), *mask = as_vector(p, x, bits_of(to, false));
+    if (!elem_is_float(to.elem)) return wrapping(p, FN_SUB, to, zero, mask); /* a sum then subtracts the mask */
+    return blend(p, to, mask, FORMAT(p, "(%s + 1)", zero), zero);
 }
 
 static const char *function(Printer *p, const KNode *node) {

@@ -208,14 +208,27 @@ const Value *index_write(Compiler *c, const Value *base, Subscripts subscripts, 
 
 /* ---- Deleting ---- */
 
+/* The least of the positions, if they are a run of neighbours; otherwise NULL. */
+static IrNode *start_of_run(Compiler *c, IrNode *positions) {
+    if (ir_is_scalar(positions)) return positions;
+    IrBuilder *b = c->b;
+    IrNode *run = as_vector(c, positions, 0);
+    Affine affine;
+    if (!shape_room(&run->type.shape) || !ir_affine(run, &affine) || (affine.steps[0] != 1 && affine.steps[0] != -1))
+        return NULL;
+    IrNode *last = ir_binary(b, FN_SUB, ir_axis(b, &run->type.shape, 0).extent, ir_index(b, 1));
+    return ir_take(b, run, 0, affine.steps[0] > 0 ? ir_index(b, 0) : last);
+}
+
 /* The positions, along `axis`, that the subscript does not name. */
 static IrNode *kept_positions(Compiler *c, const Subscript *subscript, int axis, Dim dim) {
     IrBuilder *b = c->b;
-    IrNode *one = ir_index(b, 1);
-    if (!subscript->mask && ir_is_scalar(subscript->positions)) {
-        IrNode *rest = ir_binary(b, FN_MAX, ir_binary(b, FN_SUB, dim.extent, one), ir_index(b, 0));
+    IrNode *start = subscript->mask ? NULL : start_of_run(c, subscript->positions);
+    if (start) {
+        IrNode *count = element_count(c, &subscript->positions->type.shape).extent, *zero = ir_index(b, 0);
+        IrNode *rest = ir_binary(b, FN_MAX, ir_binary(b, FN_SUB, dim.extent, count), zero);
         IrNode *places = ir_iota(b, axis, ir_dim(b, rest));
-        return ir_binary(b, FN_ADD, places, ir_cast(b, T_INDEX, ir_binary(b, FN_LE, subscript->positions, places)));
+        return ir_binary(b, FN_ADD, places, ir_select(b, ir_binary(b, FN_LE, start, places), count, zero));
     }
     Shape column = vector_shape(c, 0, dim);
     IrNode *kept = ir_broadcast(b, ir_bool(b, true), &column);

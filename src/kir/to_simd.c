@@ -6,7 +6,7 @@
 /* Lanes across slices need many slices to fill them, and more of the cache, so they must promise this much more. */
 #define ACROSS_HANDICAP 1.3
 #define OUT_OF_L1_HANDICAP 1.3
-#define OUT_OF_L2_HANDICAP 3.0
+#define OUT_OF_L2_HANDICAP 2.2
 #define SCATTERED_HANDICAP 2.0 /* of writing rows in parts of cache lines */
 #define BUSY_SHARE 0.95 /* of the work: with lanes along the slice well used for this much, nothing else is tried */
 enum { MOST_STACK_BYTES = 48 << 10 };

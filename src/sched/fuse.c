@@ -2,6 +2,8 @@
  * roots that need it. */
 #include "sched/graph.h"
 
+enum { MOST_FINISHING_STEPS = 4 };
+
 typedef struct {
     Graph *g;
     Fusion fusion;
@@ -20,10 +22,22 @@ static void need_in_memory(Choosing *c, IrNode *node) {
     if (plan_of(c->g, node)->on_device) make_root(c, storage_of(c->g, node));
 }
 
+/* Whether a node is one reduction after a few steps with scalars, as a mean or a deviation is. */
+static bool finishes_reduction(const Choosing *c, IrNode *node, const IrNode **reduction, int depth) {
+    if (!is_heavy(&c->fusion, node)) return ir_is_scalar(ir_unbroadcast(node));
+    if (node->op == IR_REDUCE && !*reduction) *reduction = node;
+    if (node == *reduction) return true;
+    bool finishes = depth > 0 && is_elementwise(node) && node->op != IR_GATHER && node->op != IR_RESHAPE;
+    for (int i = 0; finishes && i < node->nargs; i++)
+        finishes = finishes_reduction(c, node->args[i], reduction, depth - 1);
+    return finishes;
+}
+
 static void list_collectives(const Choosing *c, IrNode *node, Table *seen, IrNodes *out) {
     if (!is_heavy(&c->fusion, node) || !set_add(c->g->ctx, seen, node)) return;
-    if (!is_elementwise(node)) VEC_PUSH(c->g->ctx, *out, node);
-    for (int i = 0; is_elementwise(node) && i < node->nargs; i++) list_collectives(c, node->args[i], seen, out);
+    bool is_end = !is_elementwise(node) || finishes_reduction(c, node, &(const IrNode *){NULL}, MOST_FINISHING_STEPS);
+    if (is_end) VEC_PUSH(c->g->ctx, *out, node);
+    for (int i = 0; !is_end && i < node->nargs; i++) list_collectives(c, node->args[i], seen, out);
 }
 
 /* Ends fusion at a node, or at the collectives behind it if they are much smaller: of X - mean(X, 2), only the mean. */
