@@ -217,7 +217,7 @@ test_statistics = edge_table(
     calls("prctile", "F(x, 30)", empty="NaN", complex=ERROR),
     calls("quantile", "F(x, 0.3)", empty="NaN", complex=ERROR),
     calls("dot polyarea", "F(x, x .^ 2)", empty="0"),
-    calls("corr", scalar="NaN", nan="NaN(5)"),
+    calls("corr", empty="[]", scalar="NaN", nan="NaN(5)"),
     calls("corr", "F(x, x .^ 2)", scalar="NaN", nan="NaN(5)"),
     calls("corr2", "F(x, x .^ 2)", empty="NaN", scalar="NaN", single=DOUBLE),
     calls("corrcoef", complex="corr(x)", single=SINGLE),
@@ -341,7 +341,8 @@ PAGES = "cat(3, x, 2 * x)"
 
 test_linear_algebra = edge_table(
     SQUARES,
-    calls("det pinv trace rank rref"),
+    calls("det", nan="NaN"),
+    calls("pinv trace rank rref"),
     calls("inv expm logm sqrtm", nan="NaN(3)"),
     calls("cond norm", nan="NaN"),
     calls("svd", nan="NaN(3, 1)"),

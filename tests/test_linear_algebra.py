@@ -42,9 +42,11 @@ def holds(code, residuals, givens):
 
 test_solving = table(
     each(["inv(A)", "det(A)", "A \\ A(:, 1:min(end, 2)) .^ 2", "A .^ 2 / A", "trace(A)"], SQUARE),
-    each(["det(A)", "A \\ [1; 2; 3]"], WITH_NAN),
+    Snippet("A \\ [1; 2; 3]", given=WITH_NAN),
+    Snippet("det(A)", given=WITH_NAN, oracle="NaN"),
     Snippet("inv(A)", given=WITH_NAN, oracle="NaN(3)"),
-    each(["inv(A)", "det(A)"], ["A = [1 2; 2 4]", "A = zeros(3)", "A = 0", "A = [true false; true true]"]),
+    each(["inv(A)", "det(A)"], ["A = [1 2; 2 4]", "A = zeros(3)", "A = 0"]),
+    *(Snippet(f"{f}(A)", given="A = [true false; true true]", oracle=f"{f}(double(A))") for f in ("inv", "det")),
     each(
         "A \\ b",
         [

@@ -13,7 +13,8 @@ pytestmark = pytest.mark.matio
 FOLDER = Path(scipy.io.__file__).parent / "matlab/tests/data"
 REFUSED = ("sparse", "object", "func", "parabola", "sqr")
 NOT_BY_MATLAB = ("bad_", "broken_", "corrupted_", "debigged_", "malformed", "miuint32_", "miutf8_", "nasty_")
-FILES = [path for path in sorted(FOLDER.glob("*.mat")) if not path.name.startswith(NOT_BY_MATLAB)]
+NOT_FOR_SCIPY = ("testmatlabstring",)  # it cannot list the variables
+FILES = [path for path in sorted(FOLDER.glob("*.mat")) if not path.name.startswith(NOT_BY_MATLAB + NOT_FOR_SCIPY)]
 
 
 def described(stored, classed):
