@@ -153,14 +153,21 @@ test_images = table(
         "fspecial('unsharp')",
         "fspecial('disk', 3)",
         "mean2(U)",
-        "std2(U)",
         "im2double(U)",
         "im2single(U)",
         "im2uint8(P)",
     ],
     ["mat2gray(P)", "mat2gray(U, [10 90])", "phantom(32)", "smooth3(cat(3, P, 2 * P, P .^ 2))"],
     Snippet("rgb2gray(cat(3, P, P / 2, P / 3))", tol=1e-5),
-    ["imresize(P, 2)", "imresize(P, 0.5, 'bilinear')", "imresize(P, [4 11])", "imresize(U, 3, 'nearest')"],
+    ["imresize(P, 2)", "imresize(P, 0.5, 'bilinear')", "imresize(P, [3 11])", "imresize(U, 3, 'nearest')"],
+    Snippet("std2(U)", oracle="std(double(U(:)))"),
+    Snippet(
+        "imresize(P, [4 11])",  # some versions of Octave's smooth only by whole factors
+        oracle="""
+        d = abs((1:4)' * 1.5 - 0.25 - (-2:9)) / 1.5;
+        W = (d <= 1) .* polyval([1.5 -2.5 0 1], d) + (d > 1 & d <= 2) .* polyval([-0.5 2.5 -4 2], d);
+        y = imresize(W ./ sum(W, 2) * P([3:-1:1, 1:6, 6:-1:4], :), [4 11]);""",
+    ),
     Snippet("imgaussfilt(P, 1.2)", oracle="imfilter(P, fspecial('gaussian', 7, 1.2), 'replicate')"),
     Snippet("imgaussfilt3(cat(3, P, P))", oracle="repmat(imfilter(P, fspecial('gaussian'), 'replicate'), 1, 1, 2)"),
     Snippet(

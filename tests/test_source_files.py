@@ -125,7 +125,8 @@ test_octaves_syntax = table(
     "function y = f(x)\n# a comment\n#{\ny = 1;\n#}\ny = x != 2; # another\nendfunction\n%!assert (f (2), false)",
     "y = x; y += 2; y *= 3; y -= 1; y /= 2; y ^= 2; y(end) .*= 2; y++; --y;",
     "y = 0; for k = 1:x, if !(k == 2), y += k; endif, endfor, while y < 9, y *= 2; endwhile",
-    "switch x, case 3, y = x ** 2; otherwise, y = 0; endswitch;",
+    "switch x, case 3, y = x ^ 2; otherwise, y = 0; endswitch;",
+    Snippet("x ** 2", oracle="x ^ 2"),  # Octave 9 has dropped it
     "try, error('no'); catch, y = !x; end_try_catch;",
     "y = 0; do y++; until y > x",
     "unwind_protect, y = x; unwind_protect_cleanup, y += 1; end_unwind_protect",

@@ -155,7 +155,7 @@ test_numbers_as_text = table(
     Snippet("dec2bin(x, 4) - '0'", given="x = [3 9 15]", compiled=True),
     Snippet("bin2dec(char(x + '0'))", given="x = [1 0 1; 0 1 1]", compiled=True),
     "[bin2dec('1 01'); hex2dec({'fF', '1'}); base2dec('z', 36)]",
-    Snippet("dec2base(-1, 3)", error="from 0"),
+    Snippet("dec2base(-1, 3)", oracle="error('negative')", error="from 0"),
 )
 
 test_numbers_from_text = table(
