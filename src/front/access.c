@@ -23,13 +23,12 @@ Chain chain_of(Compiler *c, const Expr *expr) {
 /* A range that is a subscript is seldom longer than its axis, which gives it a capacity. */
 static const Value *evaluate_range_subscript(Compiler *c, const Expr *expr, const EndContext *end) {
     Progression range = evaluate_progression(c, expr, true);
-    int64_t likely = 0;
-    if (end->base && end->base->kind == VALUE_ARRAY && range.count->known == KNOWN_INSIDE) {
+    if (!range.likely_most && end->base && end->base->kind == VALUE_ARRAY && range.count->known == KNOWN_INSIDE) {
         Shape shape = folded_shape(c, &end->base->node->type.shape, end->count);
-        likely = shape_capacity(&shape, end->position);
-        if (range.count->range.hi <= 2.0 * (double)likely + 2) likely = 0;
+        int64_t length = shape_capacity(&shape, end->position);
+        if (range.count->range.hi > 2.0 * (double)length + 2) range.likely_most = length;
     }
-    return progression_row(c, &range, likely);
+    return progression_row(c, &range);
 }
 
 Subscripts evaluate_subscripts(Compiler *c, const ExprList *args, const Value *base, const char *name) {

@@ -18,8 +18,9 @@ Carried *carried_new(Compiler *c, const Store *entry, const LoopUse *uses, IrNod
 void carried_restart(Compiler *c, Carried *carried, size_t slot, const Value *initial);
 /* Starts a trial: adds the parameters to `body`, which has its counter, and sets the variables to them. */
 void carried_enter(Compiler *c, Carried *carried, IrBlock *body);
-/* Ends a trial, given the variables as the body left them. Returns whether another is needed. */
-bool carried_widen(Compiler *c, Carried *carried);
+/* Ends a trial, given the variables as the body left them, and the loop's condition or NULL. Returns whether another is
+ * needed. */
+bool carried_widen(Compiler *c, Carried *carried, const IrNode *condition);
 /* Whether all that is carried starts as a small constant. */
 bool carried_starts_constant(const Carried *carried);
 /* Whether anything that is carried changes in size. */

@@ -65,7 +65,8 @@ typedef struct StagedLoop StagedLoop;
 struct StagedLoop {
     StagedLoop *outer;
     IrNode *counter, *count;
-    const char *name; /* of the user's `for` variable, if it is a real scalar; else NULL */
+    const IrNode *condition; /* under which it goes round; NULL for none */
+    const char *name;        /* of the user's `for` variable, if it is a real scalar; else NULL */
     IrNode *value;
     Deferred *deferred; /* or NULL */
     bool reads_unset;   /* the body reads a variable that may not have been set */
@@ -204,7 +205,13 @@ IrNode *logical_and(Compiler *c, IrNode *x, IrNode *y);
 IrNode *logical_or(Compiler *c, IrNode *x, IrNode *y);
 IrNode *reduce_all(Compiler *c, ScalarFn fn, IrNode *x);
 /* One place may make several assumptions. A loop's capacities are numbered from the last of these. */
-enum { ASSUME_BUILTIN, ASSUME_NOT_TAKEN, ASSUME_NO_GROWTH, ASSUME_CAPACITY = ASSUME_NO_GROWTH + IR_MAX_RANK };
+enum {
+    ASSUME_BUILTIN,
+    ASSUME_NOT_TAKEN,
+    ASSUME_RUNS,
+    ASSUME_NO_GROWTH,
+    ASSUME_CAPACITY = ASSUME_NO_GROWTH + IR_MAX_RANK
+};
 /* As `assume`, for the assumption number `which` of this place. */
 bool assume_numbered(Compiler *c, IrNode *ok, uint64_t which);
 uint64_t assumption_id(const Compiler *c, uint64_t which);

@@ -121,7 +121,7 @@ static const Value *evaluate_unary(Compiler *c, const Expr *expr) {
 
 static const Value *evaluate_range(Compiler *c, const Expr *expr) {
     Progression range = evaluate_progression(c, expr, true);
-    return progression_row(c, &range, 0);
+    return progression_row(c, &range);
 }
 
 /* NULL for what may give any number of values. */

@@ -43,8 +43,10 @@ struct Carried {
     const LoopUse **uses; /* by slot; NULL for those of other frames */
     IrBlock *outside, *body;
     IrNode *count, *loop;
+    double likely_rounds; /* of a loop without a count, if its condition suggests some; else 0 */
     bool runs, is_whole, changed, changes_size;
-    size_t slot; /* the one being worked on */
+    bool has_guessed, follows_guess; /* a capacity: in this trial, and in the one before */
+    size_t slot;                     /* the one being worked on */
     IrNodes initials, yields;
     IrNodes collections; /* the yields of the last parameters, which no variable holds */
 };

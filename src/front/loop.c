@@ -209,6 +209,7 @@ static bool run_trial(Compiler *c, Staging *staging, IrBlock *outside) {
     at->loop = staged;
     carried_enter(c, staging->carried, staging->body);
     staging->head = build_head(c, loop, staging->body);
+    staged->condition = staging->head ? staging->head->yields.items[0] : NULL;
     establish(c, ir_binary(c->b, FN_LE, ir_binary(c->b, FN_ADD, staged->counter, ir_index(c->b, 1)), staging->count));
     if (is_for(loop)) {
         const char *name = loop->stmt->as.for_loop.variable.name;
@@ -225,17 +226,21 @@ static bool run_trial(Compiler *c, Staging *staging, IrBlock *outside) {
     clear_dead(c, loop->liveness->round);
     bool is_void = appends_close_round(c, staging->appends, staging->carried, staged->counter);
     at->loop = staged->outer;
-    return !is_void && !carried_widen(c, staging->carried);
+    return !is_void && !carried_widen(c, staging->carried, staged->condition);
+}
+
+/* Whether no round reads what a variable held before it. */
+static bool starts_afresh(const Compiler *c, const Loop *loop, size_t name) {
+    const Frame *frame = c->evaluator->at.frame;
+    return frame->slots[name] >= frame->base && !name_in(frame->scope->always, name) &&
+           !name_in(loop->liveness->body_start, name) && !name_in(loop->liveness->tested, name);
 }
 
 /* Drops the variables that each round sets before it reads them, so that their old types do not matter. */
 static void clear_overwritten(Compiler *c, const Loop *loop) {
     const Scope *scope = c->evaluator->at.frame->scope;
-    for (size_t name = 0; name < scope->names.count; name++) {
-        bool is_own = c->evaluator->at.frame->slots[name] >= c->evaluator->at.frame->base;
-        if (is_own && !name_in(scope->always, name) && !name_in(loop->liveness->body_start, name))
-            variable_set(c, scope->names.items[name], NULL);
-    }
+    for (size_t name = 0; name < scope->names.count; name++)
+        if (starts_afresh(c, loop, name)) variable_set(c, scope->names.items[name], NULL);
     if (is_for(loop)) variable_set(c, loop->stmt->as.for_loop.variable.name, NULL);
 }
 
@@ -393,6 +398,51 @@ static void run_rounds(Compiler *c, Loop *loop) {
     }
 }
 
+/* ---- A first round that is taken for granted ----
+ *
+ * Were an inner loop to have no rounds, what it sets would keep its value from an earlier round of the loop around it,
+ * which could then not run its rounds at once. */
+
+static bool could_be_left_over(const Compiler *c, const Loop *loop, const Liveness *outer, size_t name) {
+    const Scope *scope = c->evaluator->at.frame->scope;
+    if (!outer || !name_in(outer->body_start, name) || !name_in(loop->liveness->after, name)) return false;
+    if (is_for(loop) && scope_find(scope, loop->stmt->as.for_loop.variable.name) == (int)name) return true;
+    return loop->uses[name].is_assigned && starts_afresh(c, loop, name);
+}
+
+/* Returns whether that is still to be checked, as the loop runs. */
+static bool assume_first_round(Compiler *c, Loop *loop, const Liveness *outer) {
+    bool matters = false;
+    for (size_t name = 0; name < c->evaluator->at.frame->scope->names.count; name++)
+        matters |= could_be_left_over(c, loop, outer, name);
+    if (!matters || !c->evaluator->at.loop || c->evaluator->at.guard_limit < KNOWN_HOST) return false;
+    if (!is_for(loop)) return loop->stmt->kind == STMT_WHILE && !assumption_failed(c, assumption_id(c, ASSUME_RUNS));
+    if (loop->count->range.lo < 1 &&
+        assume_numbered(c, ir_binary(c->b, FN_LT, ir_index(c->b, 0), loop->count), ASSUME_RUNS))
+        loop->count = ir_binary(c->b, FN_MAX, loop->count, ir_index(c->b, 1));
+    return false;
+}
+
+/* A `while` has had a round if the variables that were cleared before it exist again. */
+static void run_at_least_once(Compiler *c, Loop *loop, const Liveness *outer) {
+    const Frame *frame = c->evaluator->at.frame;
+    uint64_t assumption = assumption_id(c, ASSUME_RUNS);
+    Store entry = store_copy(c, &c->evaluator->store);
+    for (size_t name = 0; name < frame->scope->names.count; name++)
+        if (could_be_left_over(c, loop, outer, name)) variable_set(c, frame->scope->names.items[name], NULL);
+    run_rounds(c, loop);
+    for (size_t name = 0; name < frame->scope->names.count; name++) {
+        if (!could_be_left_over(c, loop, outer, name)) continue;
+        Slot *slot = &c->evaluator->store.items[frame->slots[name]];
+        if (!slot->value) {
+            *slot = slot_in(c, &entry, frame->slots[name]);
+        } else if (slot->defined) {
+            emit_assumption(c, slot->defined, assumption);
+            slot->defined = NULL;
+        }
+    }
+}
+
 /* ---- What a `for` goes over ---- */
 
 /* Gives the count. */
@@ -423,7 +473,10 @@ void execute_loop(Compiler *c, const Stmt *stmt) {
     move_to(c, stmt->span);
     const Liveness *outer = frame->loop;
     frame->loop = loop->liveness;
-    run_rounds(c, loop);
+    if (assume_first_round(c, loop, outer))
+        run_at_least_once(c, loop, outer);
+    else
+        run_rounds(c, loop);
     frame->loop = outer;
     jump_set(c, JUMP_BREAK, false);
 }

@@ -4,11 +4,14 @@
 
 #include "front/evaluator.h"
 #include "front/shape.h"
+#include "front/trend.h"
+#include "ir/range.h"
 
 #include <float.h>
 #include <math.h>
 
 enum { MAX_TERMS = 8, MAX_SUM_DEPTH = 24, MAX_SUM_STEPS = 200 };
+enum { LONGEST_GUESS = 256 };
 
 /* In steps: the most by which a last element may miss the end and still count. */
 #define MAX_SLACK 0.25
@@ -19,6 +22,8 @@ typedef struct {
     IrNode *terms[MAX_TERMS], *factors[MAX_TERMS];
     int count, steps;
     bool is_loose; /* clamps and roundings are taken to change nothing */
+    bool is_upper; /* clamps that can only lower it are left out */
+    bool is_rough; /* some part of it may have been rounded */
 } Sum;
 
 static bool is_fixed(const IrNode *node) { return node->known <= KNOWN_HOST; }
@@ -40,6 +45,7 @@ static bool add_term(Compiler *c, Sum *sum, IrNode *node, IrNode *factor) {
 }
 
 static bool add_to_sum(Compiler *c, Sum *sum, IrNode *node, IrNode *factor, int depth) {
+    sum->is_rough |= !ir_range_is_exact(node->range, node->type.elem == T_F32 ? T_F32 : T_F64);
     if (is_fixed(node)) {
         sum->fixed = ir_binary(c->b, FN_ADD, sum->fixed, scaled(c, factor, node));
         return true;
@@ -60,7 +66,9 @@ static bool add_to_sum(Compiler *c, Sum *sum, IrNode *node, IrNode *factor, int 
         return add_to_sum(c, sum, x, factor, depth);
     if (sum->is_loose && fn == FN_MIN && (x->range.hi == MAX_SLACK || y->range.hi == MAX_SLACK)) return true;
     bool is_clamp = (fn == FN_MAX || fn == FN_MIN) && (is_fixed(x) || is_fixed(y));
-    if (sum->is_loose && (is_clamp || fn == FN_FLOOR)) return add_to_sum(c, sum, is_fixed(x) ? y : x, factor, depth);
+    bool lowers = is_clamp && (fn == FN_MIN ? factor->range.lo >= 0 : factor->range.hi <= 0);
+    if ((sum->is_loose && (is_clamp || fn == FN_FLOOR)) || (sum->is_upper && lowers))
+        return add_to_sum(c, sum, is_fixed(x) ? y : x, factor, depth);
     return add_term(c, sum, node, factor);
 }
 
@@ -82,6 +90,41 @@ static IrNode *fixed_distance(Compiler *c, const Progression *range) {
     for (int k = 0; k < sum.count; k++)
         if (!need_truth(c, ir_binary(c->b, FN_EQ, sum.factors[k], ir_number(c->b, T_F64, 0)), "a range")) return NULL;
     return sum.fixed;
+}
+
+/* A term, within what the conditions of the loops around it allow. */
+static IrNode *limited(Compiler *c, IrNode *term) {
+    for (const StagedLoop *loop = c->evaluator->at.loop; loop; loop = loop->outer) {
+        IrNode *limit = trend_limit(c, loop->condition, term, LONGEST_GUESS);
+        if (limit) return ir_binary(c->b, FN_MIN, ir_cast(c->b, T_F64, term), limit);
+    }
+    return term;
+}
+
+/* A window that is cut off at the edges, as max(k - r, 1):min(k + r, n) is, needs no more room than one that is not. */
+static void bound_count(Compiler *c, Progression *range) {
+    IrBuilder *b = c->b;
+    Range step = range->step->range;
+    if (range->count->known != KNOWN_INSIDE || step.lo != step.hi || !step.whole || step.lo == 0) return;
+    Sum sum = {.fixed = ir_number(b, T_F64, 0), .is_upper = true};
+    if (!add_to_sum(c, &sum, range->last, ir_number(b, T_F64, copysign(1, step.lo)), 0) ||
+        !add_to_sum(c, &sum, range->first, ir_number(b, T_F64, copysign(1, -step.lo)), 0))
+        return;
+    IrNode *distance = sum.fixed;
+    for (int k = 0; k < sum.count; k++) {
+        if (sum.factors[k]->range.lo == 0 && sum.factors[k]->range.hi == 0) continue;
+        IrNode *term = limited(c, sum.terms[k]);
+        sum.is_rough |= term != sum.terms[k];
+        distance = ir_binary(b, FN_ADD, distance, scaled(c, sum.factors[k], term));
+    }
+    double most = floor(distance->range.hi / fabs(step.lo)) + 1;
+    if (!(most >= 1 && most < range->count->range.hi)) return;
+    if (sum.is_rough || !ir_range_is_exact(distance->range, T_F64)) {
+        range->likely_most = most <= LONGEST_GUESS ? (int64_t)most : 0;
+        return;
+    }
+    IrNode *bound = ir_scalar(b, T_INDEX, (Scalar){.i = (int64_t)most}, distance->origins | range->step->origins);
+    range->count = ir_binary(b, FN_MIN, range->count, bound);
 }
 
 static IrNode *count_steps(Compiler *c, const Progression *range) {
@@ -149,6 +192,7 @@ static Progression make_progression(Compiler *c, const Value *first, const Value
             check(c, ir_binary(c->b, FN_EQ, ends[i], ends[i]), MESSAGE_ERROR,
                   "a range cannot start, step or end at NaN", 0);
     range.count = ir_select(c->b, has_elements, count_steps(c, &range), ir_index(c->b, 0));
+    if (indexes) bound_count(c, &range);
     return range;
 }
 
@@ -174,8 +218,8 @@ const Value *progression_at(Compiler *c, const Progression *range, IrNode *posit
     return value_array(c, range->element_class, ir_cast(b, class_elem(range->element_class), values));
 }
 
-const Value *progression_row(Compiler *c, const Progression *range, int64_t likely) {
-    Dim count = settle_dim(c, range->count, likely);
+const Value *progression_row(Compiler *c, const Progression *range) {
+    Dim count = settle_dim(c, range->count, range->likely_most);
     if (count.capacity > MAX_ELEMENTS)
         fail_source(c, "this range has too many elements to hold; it must have fewer than 2^52");
     return progression_at(c, range, ir_iota(c->b, 1, count));
@@ -183,5 +227,5 @@ const Value *progression_row(Compiler *c, const Progression *range, int64_t like
 
 const Value *colon_range(Compiler *c, const Value *first, const Value *step, const Value *last) {
     Progression range = make_progression(c, first, step, last, true);
-    return progression_row(c, &range, 0);
+    return progression_row(c, &range);
 }

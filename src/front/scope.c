@@ -180,6 +180,8 @@ static void flow_loop(Flow *flow, const Stmt *stmt, Liveness *liveness) {
         inner.records = true;
         liveness->round = set_copy(flow, flow->live);
         liveness->body_start = flow_block(inner, body, flow->live);
+        liveness->tested = inner.live = set_of(flow->ctx, flow->scope, NULL, 0);
+        if (!is_for) use(&inner, stmt->as.loop.condition);
     }
     if (is_for) use(flow, stmt->as.for_loop.values);
 }

@@ -15,6 +15,7 @@ typedef struct {
     const NameSet *after;
     const NameSet *round;      /* a loop's: before it decides whether to go round */
     const NameSet *body_start; /* a loop's */
+    const NameSet *tested;     /* a loop's: those that its condition reads */
 } Liveness;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "front/evaluator.h"
 #include "front/hoist.h"
 #include "ir/affine.h"
+#include "ir/arith.h"
 
 enum { MAX_DEPTH = 12 };
 
@@ -158,4 +159,36 @@ IrNode *trend_count(Compiler *c, const IrBlock *body, const IrNode *condition, b
     IrNode *slack = ir_binary(b, FN_SUB, gaps[0], ir_index(b, condition->as.fn == FN_LT));
     if (pace->range.lo < 1 || slack->range.lo < 0) return NULL;
     return ir_binary(b, FN_ADD, ir_binary(b, FN_DIV, slack, pace), ir_index(b, 1));
+}
+
+/* The host scalar that one of the tests which make up a condition holds the node below. */
+static IrNode *find_limit(const IrNode *condition, const IrNode *node, int depth) {
+    const IrNode *parts[2] = {NULL, NULL};
+    ScalarFn fn = condition->op == IR_MAP ? condition->as.fn : FN_CAST;
+    if (fn == FN_LT || fn == FN_LE) {
+        bool is_meant = node ? condition->args[0] == node : condition->args[0]->range.whole;
+        return is_meant && condition->args[1]->known <= KNOWN_HOST ? condition->args[1] : NULL;
+    }
+    if (fn == FN_AND) {
+        parts[0] = condition->args[0];
+        parts[1] = condition->args[1];
+    } else if (condition->op == IR_RESULT && condition->args[0]->op == IR_IF) {
+        const IrNode *branch = condition->args[0];
+        if (!is_known_false(branch->as.branch.otherwise->yields.items[condition->as.index])) return NULL;
+        parts[0] = branch->args[0];
+        parts[1] = branch->as.branch.then->yields.items[condition->as.index];
+    }
+    IrNode *limit = NULL;
+    for (int k = 0; k < 2 && parts[k] && depth && !limit; k++) limit = find_limit(parts[k], node, depth - 1);
+    return limit;
+}
+
+IrNode *trend_limit(Compiler *c, const IrNode *condition, const IrNode *node, double most) {
+    IrNode *limit = condition ? find_limit(condition, node, MAX_DEPTH) : NULL;
+    limit = limit && c->evaluator->at.guard_limit >= KNOWN_HOST ? hoist(c->b, limit, c->b->func->body, NULL) : NULL;
+    if (!limit) return NULL;
+    limit = ir_cast(c->b, T_F64, limit);
+    IrNode *is_useful =
+        logical_and(c, arith_with(c->b, FN_LE, limit, most), ir_binary(c->b, FN_LE, ir_number(c->b, T_F64, 1), limit));
+    return need_truth(c, is_useful, "a limit") ? need_constant(c, limit, "a limit") : NULL;
 }

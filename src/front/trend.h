@@ -20,5 +20,8 @@ bool trend_covers(const IrBlock *body, const IrNode *count, const IrNode *param,
 /* For how many rounds a comparison of the counter holds, if constants decide that, or host scalars that it `may_guard`;
  * else NULL. */
 IrNode *trend_count(Compiler *c, const IrBlock *body, const IrNode *condition, bool may_guard);
+/* The guarded constant from 1 to `most` that a loop's condition, which may be NULL, keeps `node` from exceeding; else
+ * NULL. A NULL `node` stands for any whole number. */
+IrNode *trend_limit(Compiler *c, const IrNode *condition, const IrNode *node, double most);
 
 #endif

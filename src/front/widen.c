@@ -11,7 +11,7 @@
 
 /* An array that grows in every round gets room for this many rounds if the loop has no count, and for no more elements
  * than this at first. */
-enum { GUESSED_ROUNDS = 1024, FIRST_ROOM = 1 << 22 };
+enum { GUESSED_ROUNDS = 1024, MOST_LIKELY_ROUNDS = 512, FIRST_ROOM = 1 << 22 };
 
 static bool is_container(const Value *value) { return value->kind == VALUE_CELL || value->kind == VALUE_STRUCT; }
 
@@ -108,22 +108,25 @@ static bool reshape_initial(Compiler *c, Carried *carried, Form *form, const Val
     return form->is_reshaped = true;
 }
 
-/* A capacity that is outgrown twice is taken to be outgrown in every round, by the same amount. */
+/* A capacity that is outgrown twice is taken to be outgrown in every round, by the same amount. A leap that follows
+ * such a guess for another array does not count. */
 static void raise_capacity(Compiler *c, Carried *carried, Extent *extent, const Shape *leaving, int axis) {
     int64_t needed = shape_capacity(leaving, axis);
     if (needed <= extent->capacity || extent->is_limited) return;
     carried->changed = true;
+    if (carried->follows_guess) extent->raises = 0;
     if (++extent->raises < 2) {
         extent->capacity = needed;
         return;
     }
-    double rounds = carried->count->range.hi < (double)IR_ENDLESS ? carried->count->range.hi : GUESSED_ROUNDS;
+    double rounds = carried->count->range.hi;
+    if (rounds >= (double)IR_ENDLESS) rounds = carried->likely_rounds ? carried->likely_rounds : GUESSED_ROUNDS;
     double whole_loop = (double)needed + (double)(needed - extent->capacity) * fmax(rounds - 2, 0);
     double affordable = FIRST_ROOM / fmax((double)shape_room(leaving) / (double)needed, 1);
     int64_t first = (int64_t)fmax(fmin(whole_loop, affordable), (double)needed);
     uint64_t which = ASSUME_CAPACITY + (carried->slot * IR_MAX_RANK + (size_t)axis);
     extent->capacity = trial_capacity(c, first, which, &extent->assumption);
-    extent->is_limited = true;
+    extent->is_limited = carried->has_guessed = true;
 }
 
 static void widen_shape(Compiler *c, Carried *carried, Form *form, const Value *leaving) {
@@ -238,10 +241,44 @@ static void find_step(Compiler *c, Carried *carried, Form *form, const Value *le
     form->step = step;
 }
 
-bool carried_widen(Compiler *c, Carried *carried) {
+/* A scalar that grows into a vector, as a polynomial does, has so far scaled what it will later be a factor of. The
+ * sizes that followed from that mean nothing, so only its own growth is noted. */
+static void widen_growing_scalar(Compiler *c, Carried *carried, Form *form, const Value *leaving) {
+    const LoopUse *use = carried->uses[carried->slot];
+    if (!form || !leaving || !use || use->only_summed || use->only_filled || leaving->kind != VALUE_ARRAY ||
+        form->entering->kind != VALUE_ARRAY || !value_is_scalar(form->entering))
+        return;
+    const Shape *shape = &leaving->node->type.shape;
+    for (int axis = 0; axis < shape->rank && !shape_is_static(shape); axis++) {
+        if (!dim_is_static(shape->dims[axis]) || shape->dims[axis].capacity < 2) continue;
+        vary(carried, &form->array);
+        vary(carried, &form->extents[axis].lane);
+        raise_capacity(c, carried, &form->extents[axis], shape, axis);
+    }
+}
+
+/* A test such as numel(found) < k shows only once there is room for it to fail. The guesses are then made again. */
+static bool guess_again(Compiler *c, Carried *carried, const IrNode *condition) {
+    if (!carried->follows_guess || carried->likely_rounds || carried->count->range.hi < (double)IR_ENDLESS)
+        return false;
+    const IrNode *limit = trend_limit(c, condition, NULL, MOST_LIKELY_ROUNDS);
+    if (!limit) return false;
+    carried->likely_rounds = limit->range.hi + 1;
+    for (size_t index = 0; index < carried->entry.count; index++) variable_reset(c, carried, index);
+    return true;
+}
+
+bool carried_widen(Compiler *c, Carried *carried, const IrNode *condition) {
     carried->leaving = c->evaluator->store;
     carried->changed = false;
+    carried->follows_guess = carried->has_guessed;
+    carried->has_guessed = false;
     c->b->block = carried->outside;
+    if (guess_again(c, carried, condition)) return true;
+    for (carried->slot = 0; carried->slot < carried->entry.count; carried->slot++)
+        widen_growing_scalar(c, carried, carried->variables[carried->slot].form,
+                             slot_in(c, &carried->leaving, carried->slot).value);
+    if (carried->changed) return true;
     for (carried->slot = 0; carried->slot < carried->entry.count; carried->slot++)
         widen_variable(c, carried, &carried->variables[carried->slot]);
     if (carried->changed) return true;
