@@ -78,6 +78,16 @@ LOOPS = {
     "the slice before": Loop(
         each_column("v = fft(z(:, k)); y(:, k) = ifft(v .* conj(y1)); y1 = v;", "y = z; y1 = z(:, 9);"), 40
     ),
+    # What an inner loop sets
+    "count of an inner loop": Loop(
+        each_column("v = x(:, k); for i = 1:40 * limit, v = v / 2; if norm(v) < 1, break; end, end, y(k) = i;"), 40
+    ),
+    "set by an inner while": Loop(
+        each_column("v = x(:, k); while norm(v) > limit, v = v / 2; w = v(v > 0); end, y(k) = sum(w);"), 40
+    ),
+    "set by an inner loop over data": Loop(
+        each_column("for i = 1:nnz(x(:, k) > 0), w = i * x(:, k); end, y(:, k) = w;"), 40
+    ),
     # Lists of places
     "found columns": Loop("y = B; y1 = B(1, :); for k = find(y1 > 0), y(:, k) = sort(y(:, k)); y1(k) = k; end", 160),
     "listed rows": Loop("y = z; for k = [20:30, 1:4], y(k, :) = fft(y(k, :)); end", 15),
@@ -192,3 +202,67 @@ test_a_list_from_data_that_repeats_a_place_runs_in_order = table(
     given="B = randn(16, 90); list = [1:80, 7]",
     compiled=True,
 )
+
+
+test_an_inner_loop_without_rounds_leaves_what_an_earlier_round_set = table(
+    each_column("v = x(1, k); while v > 0, v = v - 1; w = v * x(:, k); end, y(:, k) = w;", "y = x; w = h;"),
+    each_column("for i = 1:nnz(x(1:2, k) > 0), w = i * x(:, k); end, y(:, k) = w;", "y = x; w = h;"),
+    each_column("for i = 1:limit, w = i * x(:, k); end, y(:, k) = w;", "y = x; w = h;"),
+    given=GIVEN,
+    compiled=True,
+)
+
+# ---- Delay lines ----
+
+DELAY_LINES = {
+    "joined": each_column("w = [x(:, k), w(:, 1:end - 1)]; y(:, k) = sort(sum(w, 2));", "y = x; w = x(:, 1:6);"),
+    "assigned": each_column(
+        "w(:, 1:end - 1) = w(:, 2:end); w(:, end) = fft(z(:, k)); y(:, k) = ifft(w(:, 1) .* w(:, 4));",
+        "y = z; w = z(:, 1:5);",
+        "y1 = w;",
+    ),
+    "samples": "y = s; w = h; for k = 1:700, y(k) = h' * w; w = [s(k); w(1:end - 1)]; end",
+    "blocks that overlap": "y = x; w = h; for k = 1:40, w = [w(6:end); s(5 * k + (1:5))]; y(:, k) = cumsum(w); end",
+    "rotated": each_column("w = circshift(w, 3); w(1:3) = x(1:3, k); y(:, k) = sort(w);", "y = x; w = h;"),
+    "longer than the loop": each_column("w = [k; w(1:end - 1)]; y(k) = sum(w .* s);", "y = x; w = s;"),
+    "two": each_column(
+        "w = [w(2:end), k]; v = [h(1) * k; v(1:end - 1)]; y(:, k) = v * w(1);", "y = x; v = h; w = 1:9;"
+    ),
+}
+NOT_DELAY_LINES = {
+    "fed back": each_column("w = [x(1, k) + w(3) / 2; w(1:end - 1)]; y(:, k) = w;", "y = x; w = h;"),
+    "a ring": each_column("w = w([end, 1:end - 1]); y(:, k) = w;", "y = x; w = h;"),
+    "one element stays": each_column("w(2:end - 1) = w(1:end - 2); w(1) = k; y(:, k) = w;", "y = x; w = h;"),
+    "moved by data": each_column("w = circshift(w, at(k)); w(1) = k; y(:, k) = w;", "y = x; w = h;"),
+}
+LINE_CODES = DELAY_LINES | NOT_DELAY_LINES
+LINES = Table([Snippet(code, GIVEN, compiled=True, overall=True) for code in LINE_CODES.values()])
+
+
+@pytest.mark.parametrize("index", range(len(LINE_CODES)), ids=list(LINE_CODES))
+def test_a_delay_line_does_not_tie_the_rounds(index: int, device: str) -> None:
+    LINES.check(index, device)
+    report = explain(LINES.source(index), *LINES.arguments(index))
+    assert bool(report["serial_loops"]) == (index >= len(DELAY_LINES))
+
+
+# ---- Inner loops that a GPU's team cannot share ----
+
+CELLS = {
+    "ranks": ("for i = 3:98, v = sort(w(i - 2:i + 2)); y(i, k) = v(2); end", 96),
+    "clipped windows": ("for i = 1:100, y(i, k) = w(i) > median(w(max(i - 3, 1):min(i + 3, 100))); end", 100),
+    "a nest": ("for j = 0:9, for i = 1:10, v = w(i:10:end); y(10 * j + i, k) = sum(v(v > j)); end, end", 100),
+}
+SPLIT = Table(
+    [
+        Snippet(each_column(f"w = abs(fft(x(:, k), 100)); y1(k) = w(1); {body}", "y = zeros(100, 40); y1 = at;"), GIVEN)
+        for body, _ in CELLS.values()
+    ]
+)
+
+
+@pytest.mark.parametrize("index", range(len(CELLS)), ids=list(CELLS))
+def test_the_rounds_of_such_a_loop_become_slices(index: int, device: str) -> None:
+    SPLIT.check(index, device)
+    report = explain(SPLIT.source(index), *SPLIT.arguments(index), target="opencl")
+    assert [kernel["slices"] for kernel in report["kernels"]][-1] == 40 * list(CELLS.values())[index][1]

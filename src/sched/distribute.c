@@ -178,18 +178,22 @@ static bool has_parallel_work(const Partition *p) {
     return false;
 }
 
+bool distribute_loop(Scheduler *s, Rewriter *r, const Partition *p) {
+    if (!has_parallel_work(p) || !tables_fit(p, s->target)) return false;
+    Part part = {r, p, false, NEW_ARRAY(s->ctx, IrNode *, p->crossing.count)};
+    for (size_t i = 0; i < p->crossing.count; i++) part.tables[i] = new_table(&part, p->crossing.items[i]);
+    build_loop(&part, p->facts->loop);
+    part.ordered = true;
+    build_loop(&part, p->facts->loop);
+    return true;
+}
+
 static bool visit(Scheduler *s, Rewriter *r, IrNode *node) {
     if (!is_counted_loop(node) || has_few_vast_rounds(s, node)) return false;
     LoopFacts facts = loop_facts(s->ctx, node);
     if (rounds_are_separable(&facts)) return false;
-    Partition p = partition_loop(s->ctx, &facts);
-    if (!has_parallel_work(&p) || !tables_fit(&p, s->target)) return false;
-    Part part = {r, &p, false, NEW_ARRAY(s->ctx, IrNode *, p.crossing.count)};
-    for (size_t i = 0; i < p.crossing.count; i++) part.tables[i] = new_table(&part, p.crossing.items[i]);
-    build_loop(&part, node);
-    part.ordered = true;
-    build_loop(&part, node);
-    return true;
+    Partition p = partition_loop(s->ctx, &facts, NULL);
+    return distribute_loop(s, r, &p);
 }
 
 IrFunc *distribute_loops(Scheduler *s, const IrFunc *func) { return rewrite_outside_kernels(s, func, visit); }

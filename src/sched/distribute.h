@@ -3,6 +3,7 @@
 #define SLF_SCHED_DISTRIBUTE_H
 
 #include "sched/carried.h"
+#include "sched/passes.h"
 
 typedef struct {
     Context *ctx;
@@ -15,7 +16,10 @@ typedef struct {
     IrNodes crossing; /* the others that the ordered part needs */
 } Partition;
 
-Partition partition_loop(Context *ctx, const LoopFacts *facts);
+/* The ordered part starts from the dependent carried values and from `later`, an inner loop that may be NULL. */
+Partition partition_loop(Context *ctx, const LoopFacts *facts, const IrNode *later);
+/* Builds the two loops. False, with nothing done, if the first would have too little to do, or its tables too much. */
+bool distribute_loop(Scheduler *s, Rewriter *r, const Partition *p);
 
 /* Whether a node is more than either part would care to repeat. */
 bool is_real_work(const IrNode *node);

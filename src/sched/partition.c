@@ -122,8 +122,9 @@ static void find_crossing(Partition *p) {
     }
 }
 
-Partition partition_loop(Context *ctx, const LoopFacts *facts) {
+Partition partition_loop(Context *ctx, const LoopFacts *facts, const IrNode *later) {
     Partition p = {.ctx = ctx, .facts = facts, .inside = nodes_inside(ctx, facts->loop)};
+    if (later) order(&p, later);
     find_ordered(&p);
     find_repeatable(&p);
     find_crossing(&p);

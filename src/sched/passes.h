@@ -45,12 +45,16 @@ IrFunc *grow_in_place(Scheduler *s, const IrFunc *func);
 IrFunc *separate_listed_places(Scheduler *s, const IrFunc *func);
 /* Computes again, in each round, an array that the round before made from its own slice alone. */
 IrFunc *recompute_delayed_arrays(Scheduler *s, const IrFunc *func);
+/* Gives each round its own copy of a delay line, from a table of what the rounds push in. */
+IrFunc *tabulate_delay_lines(Scheduler *s, const IrFunc *func);
 /* Computes cheap scalar recurrences, such as `t = t + dt`, in a loop of their own before the main one. */
 IrFunc *split_recurrences(Scheduler *s, const IrFunc *func);
 /* Splits a loop whose rounds depend on each other into the part that does not, and the rest. */
 IrFunc *distribute_loops(Scheduler *s, const IrFunc *func);
 /* Turns sums, products and extrema across rounds into a value for each round, combined after the loop. */
 IrFunc *expand_accumulators(Scheduler *s, const IrFunc *func);
+/* On a GPU, makes a perfect nest of a loop and the long one that it ends in, by doing the work between them first. */
+IrFunc *split_nests(Scheduler *s, const IrFunc *func);
 /* Restates as array code the loops that run better so, such as a stencil's. */
 IrFunc *spread_loops(Scheduler *s, const IrFunc *func);
 /* Makes transforms that outgrow the chip into passes, which take on the work that follows them. */

@@ -1,6 +1,7 @@
 /* Weighs loops and branches, to choose between a kernel and control by the host. */
 #include "sched/roles.h"
 
+#include "sched/batch.h"
 #include "sched/draft.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ enum {
     WORTH_A_LAUNCH = 100000, /* elements computed */
     WORTH_A_ROUND = 500000,  /* elements that one team computes in the time of a round's launches */
     UNKNOWN_ROUNDS = 16,     /* assumed of a loop that only its head ends */
+    FEWEST_SHARED_ROUNDS = 32,
     MAX_TABLE_ROUNDS = 1 << 28,
 };
 
@@ -53,6 +55,35 @@ double work_of(const IrNode *node) {
         for (size_t i = 0; i < blocks[k]->nodes.count; i++) work += work_of(blocks[k]->nodes.items[i]);
     if (node->op != IR_LOOP) return work;
     return work * (is_counted_loop(node) ? (double)loop_max_count(node) : UNKNOWN_ROUNDS);
+}
+
+double rounds_around(const IrNode *node, const IrNode *loop) {
+    double rounds = 1;
+    for (; node != loop; node = node->block->owner)
+        if (node->block->owner->op == IR_LOOP) rounds *= (double)loop_max_count(node->block->owner);
+    return rounds;
+}
+
+int64_t widest_step(Context *ctx, const IrNode *loop) {
+    IrNodes inside = nodes_inside(ctx, loop);
+    int64_t widest = 1;
+    for (size_t i = 0; i < inside.count; i++) {
+        const IrNode *node = inside.items[i];
+        bool computes = node->op == IR_MAP || node->op == IR_GATHER;
+        int64_t room = node->op == IR_UPDATE ? shape_room(node->as.domain) : computes ? node_room(node) : 1;
+        if (room > widest) widest = room;
+    }
+    return widest;
+}
+
+static bool needs_whole_lines(const IrNode *node) { return is_collective(node) && node->op != IR_REDUCE; }
+
+bool is_scalar_work(Context *ctx, const IrNode *loop) {
+    return widest_step(ctx, loop) <= FEW_ELEMENTS && !any_node(loop, needs_whole_lines);
+}
+
+bool team_shares_rounds(Context *ctx, IrNode *loop) {
+    return loop_max_count(loop) >= FEWEST_SHARED_ROUNDS && is_scalar_work(ctx, loop) && can_batch_loop(ctx, loop);
 }
 
 bool has_few_vast_rounds(const Scheduler *s, const IrNode *loop) {

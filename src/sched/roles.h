@@ -5,6 +5,8 @@
 #include "sched/carried.h"
 #include "sched/passes.h"
 
+enum { FEW_ELEMENTS = 16 }; /* which one thread keeps to itself */
+
 typedef enum {
     ROLE_SLICES, /* one kernel, with a slice for each round */
     ROLE_SINGLE, /* inside a kernel of one slice */
@@ -17,6 +19,14 @@ Role control_role(Scheduler *s, IrNode *control);
 double chip_bytes(const Target *target);
 /* Roughly how many elements a node computes, with all its rounds. */
 double work_of(const IrNode *node);
+/* The rounds in which a node of `loop` runs. */
+double rounds_around(const IrNode *node, const IrNode *loop);
+/* The most elements that any step of a round computes. */
+int64_t widest_step(Context *ctx, const IrNode *loop);
+/* Whether no step of a round has more than FEW_ELEMENTS, or needs whole lines as a sort does. */
+bool is_scalar_work(Context *ctx, const IrNode *loop);
+/* Whether a GPU's team does the rounds of a loop in its slice side by side, as array code. */
+bool team_shares_rounds(Context *ctx, IrNode *loop);
 /* Whether a loop has too few rounds to fill the device, each with work enough to fill it alone. */
 bool has_few_vast_rounds(const Scheduler *s, const IrNode *loop);
 /* Whether a loop has no head, and a count for which a table is thinkable. */

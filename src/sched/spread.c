@@ -5,12 +5,11 @@
 #include "sched/last_writes.h"
 #include "sched/line_sweep.h"
 #include "sched/long_fft.h"
+#include "sched/roles.h"
 
 #include <math.h>
 
 enum {
-    FEW_ELEMENTS = 16, /* which one thread keeps to itself */
-    FEWEST_SHARED_ROUNDS = 32,
     MEMORY_SHARE = 8,
     LARGE_WINDOW = 16384, /* elements, from which a round is too much for one team */
 };
@@ -18,14 +17,6 @@ enum {
 /* ---- A parallel loop of elementwise work, such as a stencil, becomes one pass over its whole result ---- */
 
 static bool is_more_than_elementwise(const IrNode *node) { return is_collective(node) || node->op == IR_FAIL; }
-
-/* The rounds in which a node of `loop` runs. */
-static double rounds_around(const IrNode *node, const IrNode *loop) {
-    double rounds = 1;
-    for (; node != loop; node = node->block->owner)
-        if (node->block->owner->op == IR_LOOP) rounds *= (double)loop_max_count(node->block->owner);
-    return rounds;
-}
 
 /* Whether all rounds of an update together write a box: each subscript follows one axis or one counter, or neither. */
 static bool sweeps_box(Context *ctx, const IrNode *update, const IrNode *loop) {
@@ -58,19 +49,6 @@ static double written_share(Context *ctx, const Carried *carried, const IrNode *
         share = fmax(share, written / (double)node_room(access));
     }
     return share;
-}
-
-/* The most elements that any step of a round computes. */
-static int64_t widest_step(Context *ctx, const IrNode *loop) {
-    IrNodes inside = nodes_inside(ctx, loop);
-    int64_t widest = 1;
-    for (size_t i = 0; i < inside.count; i++) {
-        const IrNode *node = inside.items[i];
-        bool computes = node->op == IR_MAP || node->op == IR_GATHER;
-        int64_t room = node->op == IR_UPDATE ? shape_room(node->as.domain) : computes ? node_room(node) : 1;
-        if (room > widest) widest = room;
-    }
-    return widest;
 }
 
 /* Slices would leave a border, which costs a copy of the array first, or would be too few and too large. */
@@ -119,12 +97,6 @@ static bool has_many_lines(Scheduler *s, IrNode *loop) {
 
 /* ---- So does, on a GPU, a long loop of scalar work whose rounds are tied only by the order of their writes ---- */
 
-static bool needs_whole_lines(const IrNode *node) { return is_collective(node) && node->op != IR_REDUCE; }
-
-static bool is_scalar_work(Context *ctx, const IrNode *loop) {
-    return widest_step(ctx, loop) <= FEW_ELEMENTS && !any_node(loop, needs_whole_lines);
-}
-
 static bool is_long_scatter(Scheduler *s, IrNode *loop) {
     if (s->target->kind == TARGET_CPU || !is_scalar_work(s->ctx, loop)) return false;
     LoopFacts facts = loop_facts(s->ctx, loop);
@@ -145,8 +117,7 @@ static bool visit_inner(Rewriter *r, IrNode *node) {
     const IrNode *slices = r->hooks.user;
     if (!is_counted_loop(node) || (slices && !defined_in(node, slices->as.loop.body))) return false;
     if (join_line_sweep(r, node)) return true;
-    if (loop_max_count(node) < FEWEST_SHARED_ROUNDS || !is_scalar_work(ctx, node) || !can_batch_loop(ctx, node))
-        return false;
+    if (!team_shares_rounds(ctx, node)) return false;
     batch_loop(r, node);
     return true;
 }
