@@ -22,13 +22,14 @@ SORTS = {
     "int64": ("x", RANDOM.integers(-(2**63), 2**63, (LENGTH, 1), "i8"), 0, lambda x: x),
     "a narrow range": ("double(x) - 7", RANDOM.integers(0, 256, (LENGTH, 1), "u1"), 0, lambda x: x - 7.0),
     "some elements": ("x(x > 1)", awkward_floats("f4"), 0, lambda x: x[x > 1][:, None]),
+    "nearly all elements": ("x(x > -3)", awkward_floats("f4"), 0, lambda x: x[x > -3][:, None]),
 }
 
 
 @pytest.mark.parametrize("name", SORTS)
 def test_a_long_sort_is_stable(name, device):
-    if device == "opencl" and name != "falling single":
-        pytest.skip("one case is enough for so slow a compiler")
+    if device == "opencl" and name not in ("falling single", "some elements"):
+        pytest.skip("two cases are enough for so slow a compiler")
     arguments, x, axis, keys = SORTS[name]
     source = f"function [s, i] = f(x)\n[s, i] = sort({arguments});"
     s, i = run(source, x, device=device)

@@ -1,11 +1,13 @@
 """Operators, indexing and builtins on arrays whose sizes differ between slices, and may be 0 or 1."""
 
 import os
+import re
 
 import pytest
 
 import test_edge_inputs
 from edge_inputs import COUNTS, TEXTS
+from harness import Snippet, Table, load
 from varying_sizes import problems_of
 
 OF_ONE = (
@@ -54,3 +56,40 @@ CODES = {code: nargout for code, nargout in (LANGUAGE | CALLS).items() if code n
 @pytest.mark.parametrize("code", CODES if os.environ.get("SLICEFUSE_LONG") else [c for c in SHORT if c in CODES])
 def test_a_varying_size_gives_what_a_fixed_one_does(code):
     assert list(problems_of(code, CODES[code])) == []
+
+
+# ---- Room that follows from what the loop can need ----
+
+PIXELS = "y = x;\nfor i = 1:size(x, 1)\nfor j = 1:size(x, 2)\n{}\nend\nend"
+WINDOW = "w = x(max(i - r, 1):min(i + r, end), max(j - r, 1):min(j + r, end)); y(i, j) = median(w(:));"
+COLUMNS = "y = x(1, :);\nfor k = 1:size(x, 2)\n{}\nend"
+ROOMS = {
+    "a clipped window": (PIXELS.format(f"r = n; {WINDOW}"), 5),
+    "of a radius from data": (PIXELS.format(f"r = 1 + (x(i, j) > 0); {WINDOW}"), 5),
+    "that widens": (PIXELS.format(f"r = 1; while r <= n, {WINDOW} if y(i, j) > 0, break; end, r = r + 1; end"), 5),
+    "a last block, backwards": (COLUMNS.format("v = x(min(k + 6, end):-2:k, k); y(k) = median(v);"), 4),
+    "a list up to a length": (
+        COLUMNS.format(
+            "s = []; while numel(s) < 3 * n && x(1 + numel(s), k) > -1, s = [s, 2 * numel(s) + 1]; v = x(s, k); end\n"
+            "y(k) = sum(x(s, k));"
+        ),
+        8,
+    ),
+    "a polynomial": (
+        COLUMNS.format(
+            "a = 1; for i = 1:9, a = [a 0] + a * x(i:-1:1, k) / 9 * [0 fliplr(a)]; end, y(k) = sum([0, a]);"
+        ),
+        11,
+    ),
+}
+ROOM_TABLE = Table(
+    [Snippet(code, "x = randn(70, 60); n = 2;", compiled=True, overall=True) for code, _ in ROOMS.values()]
+)
+
+
+@pytest.mark.parametrize("index", range(len(ROOMS)), ids=list(ROOMS))
+def test_an_array_gets_little_more_room_than_it_can_need(index, device):
+    ROOM_TABLE.check(index, device)
+    listing = load(ROOM_TABLE.source(index), "cpu").explain(*ROOM_TABLE.arguments(index), listing="ir")
+    side = list(ROOMS.values())[index][1]
+    assert set(map(int, re.findall(r"<= (\d+)", listing))) <= {*range(side + 1), side * side}

@@ -48,10 +48,18 @@ static void move(const Sort *s, Place place, KNode *from, KNode *to) {
 
 static KNode *up_to_extent(const Sort *s, KNode *position) { return kb_binary(s->b, FN_MIN, position, s->extent); }
 
+/* A lone line may be far shorter than its room, so only the elements that it has get a round. */
+static Place each_element(const Sort *s) {
+    KBuilder *b = s->b;
+    if (lines_room(s->lines) > s->lines.length) return each_place(b, s->lines, s->lines.length);
+    KNode *zero = kb_index(b, 0);
+    return (Place){zero, kb_each(b, kb_clamp(b, s->extent, zero, kb_index(b, s->lines.length))), zero};
+}
+
 /* For many threads: each element finds, by bisection, how many of the other run's go before it. */
 static void merge_by_ranks(const Sort *s) {
     KBuilder *b = s->b;
-    Place place = each_place(b, s->lines, s->lines.length);
+    Place place = each_element(s);
     bool guarded = kb_guard(b, kb_less(b, place.position, s->extent));
     KNode *key = key_at(s, place, place.position);
     KNode *within_pair = kb_binary(b, FN_REM, place.position, kb_scale(b, s->run, 2));
@@ -157,17 +165,20 @@ KArray *build_sort(Algo *a, Lines lines, KNode *extent, Source source) {
     Sort s = {.b = b, .lines = lines, .extent = extent};
     s.keys = kb_local(b, source.elem, false, 2 * room, "sort keys", a->line);
     s.order = kb_local(b, position_type, false, 2 * room, a->name, a->line);
-    while ((int64_t)1 << s.rounds < lines.length) s.rounds++;
+    KNode *rounds = kb_index(b, 0);
+    for (; (int64_t)1 << s.rounds < lines.length; s.rounds++)
+        rounds = kb_add(b, rounds, kb_cast(b, T_INDEX, kb_less(b, kb_index(b, (int64_t)1 << s.rounds), extent)));
 
     /* Start in the half from which the last round ends in the first. */
-    Place place = each_place(b, lines, lines.length);
-    KNode *index = kb_offset(b, place_index(b, lines, place), s.rounds % 2 * room);
+    KNode *start = kb_scale(b, kb_remainder(b, rounds, 2), room);
+    Place place = each_element(&s);
+    KNode *index = kb_add(b, start, place_index(b, lines, place));
     kb_store(b, s.keys, index, read_source(source, place));
     kb_store(b, s.order, index, (KComplex){kb_cast(b, position_type, place.position), NULL});
     kb_end(b);
 
-    KNode *round = kb_for(b, kb_index(b, s.rounds));
-    s.from = kb_scale(b, kb_remainder(b, kb_offset(b, round, s.rounds), 2), room);
+    KNode *round = kb_for(b, rounds);
+    s.from = kb_scale(b, kb_remainder(b, kb_add(b, round, rounds), 2), room);
     s.to = kb_sub(b, kb_index(b, room), s.from);
     s.run = kb_clamp(b, kb_binary(b, FN_SHL, kb_index(b, 1), round), kb_index(b, 1), kb_index(b, lines.length));
     if (a->team->width >= FEWEST_THREADS_FOR_RANKS && 4 * lines.inner * lines.outer <= a->team->width)

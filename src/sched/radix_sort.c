@@ -192,14 +192,16 @@ static Arranged sort_in_a_loop(const Sort *sort, Arranged from, int passes) {
 
 /* ---- The whole sort ---- */
 
+static int64_t longest_for_a_team(const Scheduler *s) { return (int64_t)(chip_bytes(s->target) / sizeof(int32_t)); }
+
 bool is_long_sort(const Scheduler *s, const IrNode *node) {
     if (node->op != IR_SORT) return false;
     int64_t length = shape_capacity(&node->type.shape, node->as.axis);
-    return (double)length * sizeof(int32_t) > chip_bytes(s->target) && length < INT32_MAX - LONGEST_CHUNK &&
+    return length > longest_for_a_team(s) && length < INT32_MAX - LONGEST_CHUNK &&
            node_room(node) / length < 2 * (int64_t)s->target->units;
 }
 
-IrNode *sort_in_passes(Scheduler *s, IrBuilder *b, IrNode *x, int axis) {
+static IrNode *in_passes(Scheduler *s, IrBuilder *b, IrNode *x, int axis) {
     bool on_cpu = s->target->kind == TARGET_CPU;
     int64_t length = shape_capacity(&x->type.shape, axis);
     int bits = key_bits(x), passes = (int)divide_up(bits, on_cpu ? CPU_DIGIT_BITS : GPU_DIGIT_BITS);
@@ -213,4 +215,22 @@ IrNode *sort_in_passes(Scheduler *s, IrBuilder *b, IrNode *x, int axis) {
     else
         for (int pass = 0; pass < passes; pass++) arranged = sort_by_digit(&sort, arranged, ir_index(b, pass));
     return out_of_lines(&sort, arranged.order, &x->type.shape, axis);
+}
+
+/* The passes take as long as the line has room, and a list that has grown mostly fills little of that. */
+IrNode *sort_in_passes(Scheduler *s, IrBuilder *b, IrNode *x, int axis) {
+    const Shape *shape = &x->type.shape;
+    IrNode *extent = shape->dims[axis].extent;
+    if (extent->range.lo > longest_for_a_team(s)) return in_passes(s, b, x, axis);
+    IrNode *is_short = with(b, FN_LE, extent, longest_for_a_team(s));
+    IrBlock *outer = b->block, *branches[2];
+    for (int k = 0; k < 2; k++) {
+        b->block = branches[k] = ir_block_new(b, outer);
+        Shape part = ir_shape_with(b, shape, axis, ir_dim(b, with(b, FN_MIN, extent, longest_for_a_team(s))));
+        IrNode *order =
+            k ? in_passes(s, b, x, axis) : build_corner(b, ir_sort(b, build_corner(b, x, &part), axis), shape);
+        VEC_PUSH(b->ctx, branches[k]->yields, order);
+    }
+    b->block = outer;
+    return ir_result(b, ir_if(b, is_short, branches[0], branches[1]), 0);
 }
