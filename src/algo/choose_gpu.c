@@ -106,6 +106,9 @@ static int64_t plain_threads(const SliceFacts *facts, int64_t most) {
     /* One thread would keep such a body's arrays in memory. */
     if (is_small && !facts->has_inner_loop && has_vast_body(facts) && facts->widest > MOST_FOR_ONE_THREAD)
         return smaller(VAST_BODY_TEAM, most);
+    /* Nor could it keep an iterative solver's matrices, and the unrolled code would take long to compile. */
+    if (is_small && has_vast_body(facts) && facts->matrix_sides[0] * facts->matrix_sides[1] > USUAL_WARP)
+        return smaller(USUAL_WARP, most);
     /* Steps that work on a window of an array too large for one thread get a team that fits the window. */
     bool is_window = facts->has_inner_loop && facts->busiest > MOST_FOR_ONE_THREAD && !facts->slices_adjacent &&
                      facts->widest >= WINDOW_SHARE * facts->busiest && facts->widest <= MOST_BESIDE_WINDOWS;
