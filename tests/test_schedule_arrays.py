@@ -126,3 +126,11 @@ def test_a_mean_that_every_slice_reads_is_divided_once():
     source = "function y = f(x)\nx = x - mean(x, 2);\ny = x;\nfor k = 1:size(x, 2)\ny(:, k) = cumsum(x(:, k));\nend"
     listing = load(source, "cpu").explain(np.ones((300, 5000)), listing="kernel-ir")
     assert [" div " in kernel for kernel in listing.split("kernel ")[-2:]] == [True, False]
+
+
+def test_only_the_part_of_a_transform_that_is_looked_up_lies_in_memory():
+    source = """function y = f(x, t)
+    p = real(ifft(fft(x, 4096) .^ 2)); p(1001:end, :) = [];
+    y = sum(p(ceil(t), :) .* p(floor(t), :), 2);"""
+    report = explain(source, np.ones((1000, 300)), np.ones((50_000, 1)), target="sm_90")
+    assert 0 < report["temporary_bytes"] < 2 * 1000 * 300 * 8

@@ -148,11 +148,17 @@ static bool may_read_source_again(const IrBuilder *b, const IrNode *gather) {
     return false;
 }
 
+/* A part of a transform may have to lie in memory, and is then better kept without the rest. */
+static bool is_crop_of_transform(const IrNode *gather) {
+    const IrNode *source = gather->args[0]->op == IR_REAL ? gather->args[0]->args[0] : gather->args[0];
+    return source->op == IR_FFT && 2 * shape_room(&gather->type.shape) <= shape_room(&source->type.shape);
+}
+
 static IrNode *gather_from_gather(IrBuilder *b, IrNode *x, IrNode *const *indices, const Shape *shape) {
     int rank = x->nargs - 1;
     for (int axis = 0; axis < rank; axis++)
         if (!ir_is_formula(x->args[1 + axis])) return NULL;
-    if (ir_unbroadcast(x) == x && !may_read_source_again(b, x)) return NULL;
+    if (ir_unbroadcast(x) == x && (!may_read_source_again(b, x) || is_crop_of_transform(x))) return NULL;
     IrNode *composed[IR_MAX_RANK];
     for (int axis = 0; axis < rank; axis++) composed[axis] = substitute(b, x->args[1 + axis], indices);
     return ir_gather(b, x->args[0], composed, rank, shape);
