@@ -57,6 +57,7 @@ def change_column(w, v):
     edits = "{v}({t}, :) = [];", "{v}(end + 1, 1) = 4;", "{v}({t}) = -3;", "{v}(2:end) = {v}(1:end-1);"
     edits += "if ~isempty({v}), {v}(1, :) = []; end", "if numel({v}) > 2, {v} = {v}(1:2); end"
     edits += "while ~isempty({v}) && {v}(end) < 3, {v}(end, :) = []; end", "{v}(numel({v}) + 2, 1) = 1;"
+    edits += "{v}(2:nnz({t}), :) = [];", "{v}(end:-1:1 + nnz({t}), :) = [];"
     if w.chance(0.4):
         w.line(w.pick(*edits).format(v=v, t=test(w, v)))
         return v

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import array_code as a
-from . import classes, extents, functions, library_code, views
+from . import classes, extents, functions, idioms, library_code, views
 from . import control_flow as c
 from .dependences import moving_windows
 from .scalar_code import scalar_code
@@ -30,7 +30,8 @@ FUNCTIONS = (functions.subfunction, functions.plumbing) * 2 + (functions.carried
 FUNCTIONS += (functions.over_columns, functions.raising)
 ALGEBRA = (library_code.factorization, library_code.pages, a.solve, a.product)
 SIGNALS = (library_code.real_transform, library_code.nonuniform, library_code.smooth, library_code.columnwise)
-ANY = RARE + CLASSES + VIEWS + EXTENTS + FUNCTIONS + ALGEBRA + SIGNALS + (scalar_code, moving_windows)
+IDIOMS = (idioms.delay_line, idioms.cells_of_slices, idioms.left_over)
+ANY = RARE + CLASSES + VIEWS + EXTENTS + FUNCTIONS + ALGEBRA + SIGNALS + IDIOMS + (scalar_code, moving_windows)
 STEPS = {step.__name__: step for step in COMMON + ANY}
 TINY = (1, 2, 3, 4, 5, 6, 7, 9)
 SMALL = (1, 2, 3, 4, 5, 8, 12, 17, 32, 37)

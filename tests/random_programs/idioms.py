@@ -1,0 +1,97 @@
+"""Loops as engineers write them, each of which a pass looks for, and near misses of them. All work on whole numbers."""
+
+from .control_flow import can_loop
+from .extents import tamed
+from .writer import Var
+
+BOUND = 16
+
+
+def delay_line(w, x):
+    count, length, shift = w.pick(32, 33, 70), w.pick(2, 3, 8, 17, 90), w.pick(1, 1, 1, 2, 5)
+    shift, axis, width, k = min(shift, length - 1), w.pick(0, 1), w.pick(1, 1, 3), w.name("k")
+    if not can_loop(w, 4 * count):
+        return x
+    line_shape, fresh_shape = ((n, width, 1) if axis == 0 else (width, n, 1) for n in (length, shift))
+    line, source = Var(w.hide(w.data(line_shape)), line_shape), w.data((shift * width, count, 1))
+    y = w.let(w.zeros((line.count, count, 1)), Var("", (line.count, count, 1), BOUND))
+    fresh = f"reshape({tamed(f'{source}(:, {k}) + {k}')}, {fresh_shape[0]}, [])"
+    fresh = w.pick(*[fresh] * 6, f"{fresh} + sign({line}(end))", f"{w.float_class}({k}) + 0 * {fresh}")
+    head, tail, start, end = (
+        line.at({axis: text})
+        for text in (f"1:end - {shift}", f"{shift + 1}:end", f"1:{shift}", f"end - {shift - 1}:end")
+    )
+    push = w.pick(
+        f"{line} = cat({axis + 1}, {fresh}, {head});",
+        f"{line} = cat({axis + 1}, {tail}, {fresh});",
+        f"{tail} = {head}; {start} = {fresh};",
+        f"{head} = {tail}; {end} = {fresh};",
+        f"{line} = circshift({line}, -{shift}, {axis + 1}); {w.pick(end, end, start)} = {fresh};",
+        f"{start} = {fresh}; {line} = circshift({line}, {shift}, {axis + 1});",
+        f"{line} = cat({axis + 1}, {fresh}, flip({head}, {w.pick(1, 2)}));",
+    )
+    body = [w.pick(*[push] * 5, f"if mod({k}, 3), {push} end"), f"{y}(:, {k}) = {tamed(f'cumsum({line}(:))')};"]
+    with w.block(f"for {k} = {w.pick(f'1:{count}', f'1:{count}', f'{count}:-1:1')}", rounds=count):
+        for text in w.random.sample(body, 2):
+            w.line(text)
+    w.show(line)
+    return y
+
+
+def clipped(w, k, reach, last):
+    """A window around k, which may be cut off at either end."""
+    low, high = f"max({k} - {reach}, 1)", w.pick(f"min({k} + {reach}, {last})", f"min({last}, {k} + 2 * {reach} - 1)")
+    return w.pick(
+        f"{low}:{high}",
+        f"{low}:{high}",
+        f"{k}:{high}",
+        f"{low}:2:{k}",
+        f"{high}:-1:{low}",
+        f"min({k}, 3):{high}",
+        f"max({low}, 2) - 1:min({high}, {k} + 1)",
+    )
+
+
+def cells_of_slices(w, x):
+    """Work on a whole column, and then a loop over its cells, each of which looks at a window."""
+    rows, count = w.pick(9, 64, 100), w.pick(2, 5, 40)
+    if not can_loop(w, 4 * rows * count):
+        return x
+    e, k, i, reach = w.data((rows, count, 1)), w.name("k"), w.name("k"), w.name("i")
+    y = w.let(w.zeros(e.shape), e, bound=BOUND)
+    with w.block(f"for {k} = 1:{count}", rounds=count):
+        column = w.hide(tamed(w.pick(f"cumsum({e}(:, {k}))", f"sort({e}(:, {k}))", f"{e}(:, {k}) + {k}")))
+        with w.block(f"for {i} = {w.pick(f'1:{rows}', f'2:{rows - 1}')}", rounds=rows):
+            window = f"{column}({clipped(w, i, reach, rows)})"
+            value = w.pick(f"2 * median({window})", f"sum(sort({window}) .* (1:numel({window}))')", f"numel({window})")
+            store = f"{y}({i}, {k}) = {tamed(value)};"
+            from_data = f"1 + double(mod({column}({i}), 3))"
+            w.line(
+                w.pick(
+                    f"{reach} = {w.pick(1, 3, from_data)}; {store}",
+                    f"{reach} = 1; while {reach} {w.pick('<= 3', '< 4')}, {store} "
+                    f"if {y}({i}, {k}) > 0, break; end, {reach} = {reach} + 1; end",
+                )
+            )
+    return y
+
+
+def left_over(w, x):
+    """An inner loop sets what is read after it, and may have no rounds in some slices, or in all."""
+    count, k, i = w.pick(3, 40), w.name("k"), w.name("k")
+    if not can_loop(w, 8 * count):
+        return x
+    e, last = w.data((4, count, 1)), w.hide(f"{w.float_class}({w.pick('7', '[1; 2]')})")
+    y = w.let(w.zeros((1, count, 1)), e, shape=(1, count, 1), bound=BOUND)
+    least = w.pick(0, 1, 1)
+    rounds = w.pick(f"double(mod({e}(1, {k}), 3)) + {least}", f"double({w.places((1, 1, 1), 3)}) - {1 - least}")
+    with w.block(f"for {k} = 1:{count}", rounds=count):
+        found = w.hide(f"{w.float_class}([])")
+        heads = f"for {i} = 1:{rounds}", f"{i} = 0; while numel({found}) < {rounds}, {i} = {i} + 1;"
+        with w.block(w.pick(*heads), rounds=4):
+            w.line(f"{found} = [{found}, {e}({i}, {k})];")
+            w.line(w.pick("", "", f"if {e}({i}, {k}) > 4, {w.pick('break', 'continue')}; end"))
+            w.line(f"{last} = {w.pick(f'{e}(1:{i}, {k})', f'sum({found})', f'{found}(:) + {i}')};")
+            w.line(w.pick("", f"if {e}({i}, {k}) < -2, break; end"))
+        w.line(f"{y}({k}) = {tamed(f'sum({last}, 1) + numel({found})')};")
+    return y
