@@ -208,3 +208,25 @@ def test_a_table_of_sums_keeps_no_line():
 def test_lanes_go_across_slices_whose_elements_lie_a_constant_far_step_apart(code, shape):
     report = load(f"function y = f(x)\n{code}", "cpu").explain(cplx(*shape))
     assert "across slices" in report.partition("\nkernel 1, lines")[2].splitlines()[1]
+
+
+WINDOWS = {
+    "a picture": "y = conv2(x, h, 'same');",
+    "pages": "y = cat(3, x, x); for k = 1:2, y(:, :, k) = conv2(k * x, h, 'same'); end",
+    "columns": "y = filter(h(:), 1, x);",
+    "a loop": "y = x; for k = 1:size(x, 2), y(:, k) = conv(x(:, k), 1i * h(:), 'same'); end",
+}
+
+
+@pytest.mark.parametrize("name", WINDOWS)
+@pytest.mark.parametrize("schedule", ["", "lanes=4,across=2"])
+def test_several_vectors_go_through_a_window_together(name, schedule):
+    source = f"function y = f(x, h)\n{WINDOWS[name]}"
+    program, h = load(source, "cpu", schedule), (9 * real(11, 7)).round()
+    for rows in (301, 320, 37):
+        x = (9 * real(rows, 19)).round()
+        np.testing.assert_array_equal(program.call(x, h)[0], run(source, x, h)[0])
+    if not schedule:
+        loops = program.explain(real(301, 19), h, listing="source").split("for (")
+        assert max(len(re.findall(r"^ +v\d+ = v\d+;", loop, re.MULTILINE)) for loop in loops) >= 8
+        assert "strips" not in program.explain(real(301, 19), h)

@@ -166,8 +166,25 @@ bool simd_is_at_most(Simd *s, const KNode *x, const KNode *y);
 /* As simd_block, with a second version for vectors that meet no edge, if that would differ. Returns the block
  * that nearly all vectors run. */
 KBlock *simd_versions(Simd *s, const KBlock *block);
+/* What is lowered between these two meets no edge. The builder stands outside it for both, and the second gives the
+ * condition for that; NULL if nothing depended on it. */
+void simd_open_interior(Simd *s);
+KNode *simd_close_interior(Simd *s);
 /* What a function of indices comes to away from the edges, or NULL. */
 KNode *simd_assume(Simd *s, ScalarFn fn, KNode *x, KNode *y);
+
+/* ---- simd_jam.c ---- */
+
+typedef struct VectorLoop VectorLoop;
+struct VectorLoop {
+    const KBlock *block;
+    Vectors vectors; /* `last` may be NULL, if none needs to step back */
+    void (*place)(Simd *s, const VectorLoop *loop, KNode *vector, KNode *start); /* sets what the lanes stand for */
+    bool may_skip_loop;                                                          /* for a single vector */
+};
+
+/* Lowers the block for each of the vectors. Returns the block that runs one, as simd_versions does. */
+KBlock *simd_vector_loop(Simd *s, const VectorLoop *loop);
 
 /* ---- simd_loops.c: where lanes come from ---- */
 

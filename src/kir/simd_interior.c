@@ -132,6 +132,17 @@ KNode *simd_assume(Simd *s, ScalarFn fn, KNode *x, KNode *y) {
     return assume_at_most(s, fn == FN_MIN ? value : limit, fn == FN_MIN ? limit : value, 0) ? value : NULL;
 }
 
+void simd_open_interior(Simd *s) {
+    s->interior = NEW(s->ctx, Interior);
+    s->interior->outside = s->b->block;
+}
+
+KNode *simd_close_interior(Simd *s) {
+    const Interior *interior = s->interior;
+    s->interior = NULL;
+    return interior->bounds.count ? all_hold(s, interior) : NULL;
+}
+
 KBlock *simd_versions(Simd *s, const KBlock *block) {
     KBuilder *b = s->b;
     if (!s->lanes || !s->may_version || simd_size(block, 0) > MAX_VERSIONED_NODES) {

@@ -1,7 +1,7 @@
 /* The loops that hand out lanes: over the elements of an EACH. */
 #include "kir/simd.h"
 
-enum { SHORTEST_STREAM = 256, BRIEF_NODES = 16, JAMMED_RUNS = 4, MOST_JAMMED_NODES = 32 };
+enum { SHORTEST_STREAM = 256, BRIEF_NODES = 16, WINDOW_NODES = 64, JAMMED_RUNS = 4, MOST_JAMMED_NODES = 32 };
 #define BUSY_COST 1.4 /* for each vector's worth of source nodes */
 
 /* ---- Runs ----
@@ -223,6 +223,11 @@ static KNode *open_loop(KBuilder *b, KNode *count) {
     return count->lo == 1 && count->hi == 1 ? kb_index(b, 0) : kb_for(b, count);
 }
 
+static void place_elements(Simd *s, const VectorLoop *loop, KNode *vector, KNode *start) {
+    (void)vector;
+    set_counter(s, loop->block->owner, loop->vectors.origin, kb_add(s->b, start, s->lane));
+}
+
 /* Elements left over go to a last vector that overlaps the one before it where that is harmless, and else one by one.
  */
 static void lower_run(const ElementLoop *loop, int lanes, Run run, KNode **partials) {
@@ -231,18 +236,15 @@ static void lower_run(const ElementLoop *loop, int lanes, Run run, KNode **parti
     KNode *width = kb_index(b, lanes), *left = kb_remainder(b, run.hi, lanes);
     bool overlaps = left->hi && loop->repeatable && run.hi->lo >= lanes;
     KBlock *outside = b->block;
-    KNode *vector = open_loop(b, overlaps ? simd_ceiling(b, run.hi, width) : kb_quotient(b, run.hi, lanes));
-    KNode *start = kb_scale(b, vector, lanes);
-    if (overlaps) start = kb_binary(b, FN_MIN, start, kb_sub(b, run.hi, width));
+    Vectors vectors = {run.origin, kb_index(b, 0), overlaps ? kb_sub(b, run.hi, width) : NULL,
+                       overlaps ? simd_ceiling(b, run.hi, width) : kb_quotient(b, run.hi, lanes)};
     simd_use_lanes(s, lanes, VARIES_BY_ELEMENT);
     swap_accumulators(loop, partials);
-    set_counter(s, loop->each, run.origin, kb_add(b, start, s->lane));
     s->streaming = run.hi->hi >= SHORTEST_STREAM ? simd_streaming(s, loop->each->as.loop.body, run.hi) : NULL;
-    simd_versions(s, loop->each->as.loop.body);
+    simd_vector_loop(s, &(VectorLoop){loop->each->as.loop.body, vectors, place_elements, .may_skip_loop = true});
     s->streaming = NULL;
     swap_accumulators(loop, partials);
     simd_use_lanes(s, 0, 0);
-    b->block = outside;
 
     if (overlaps || !left->hi) return;
     KNode *done = kb_sub(b, run.hi, left);
@@ -307,7 +309,7 @@ static void try_plan(const ElementLoop *loop, LoopPlan plan, Trial *best) {
 }
 
 /* Trials take most of a compilation's time, so the search ends at a plan that keeps its lanes busy,
- * unless the body is so brief that its divisions count. */
+ * unless the body is so brief that its divisions count, or is a loop over a window, whose edges they hide. */
 static Trial search(const ElementLoop *loop) {
     Simd *s = loop->s;
     const KNode *each = loop->each, *count = each->args[0];
@@ -316,7 +318,8 @@ static Trial search(const ElementLoop *loop) {
     int splits = 1 + simd_divisors(body, each->as.loop.counter, divisors + 1);
     double work = kir_is_const(count) ? (double)count->lo * (double)simd_size(body, INT32_MAX) : 0;
     int widest = simd_widest(s->team, s->target, body, VARIES_BY_ELEMENT);
-    bool is_brief = simd_size(body, 0) <= BRIEF_NODES;
+    int64_t nodes = simd_size(body, 0);
+    bool is_brief = nodes <= BRIEF_NODES || (nodes <= WINDOW_NODES && simd_size(body, INT32_MAX) > 4 * nodes);
     Trial best = {0};
     for (int lanes = widest; lanes > 1 && !(best.block && s->team->fixed_lanes); lanes /= 2) {
         if (best.block && best.cost * lanes < work) break;

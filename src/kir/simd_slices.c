@@ -9,22 +9,15 @@ enum {
 
 /* The last vector steps back to be full, and does some slices again. Only a run shorter than a vector lacks lanes.
  * In place, no slice may be done twice, so the last vector stays short. */
-static void open_vectors(Simd *s, Vectors vectors) {
+static void place_slices(Simd *s, const VectorLoop *loop, KNode *vector, KNode *start) {
     KBuilder *b = s->b;
-    s->vector = kb_for(b, vectors.count);
-    KNode *start = kb_axpy(b, s->lanes ? s->lanes : 1, s->vector, vectors.first);
-    start = kb_binary(b, FN_MIN, start, vectors.last);
+    s->vector = vector;
     if (s->lanes && s->works_in_place)
         s->present =
-            kb_clamp(b, kb_offset(b, kb_sub(b, vectors.last, start), 1), kb_index(b, 1), kb_index(b, s->lanes));
+            kb_clamp(b, kb_offset(b, kb_sub(b, loop->vectors.last, start), 1), kb_index(b, 1), kb_index(b, s->lanes));
     s->split.remainder = s->lanes ? kb_add(b, start, s->lane) : start;
-    s->slice = kb_add(b, vectors.origin, s->split.remainder);
-    s->group = kb_add(b, vectors.origin, start);
-}
-
-static void close_vectors(Simd *s) {
-    kb_end(s->b);
-    s->vector = NULL;
+    s->slice = kb_add(b, loop->vectors.origin, s->split.remainder);
+    s->group = kb_add(b, loop->vectors.origin, start);
 }
 
 static void prefetch_columns(Simd *s, const KNode *phase) {
@@ -37,11 +30,14 @@ static void prefetch_columns(Simd *s, const KNode *phase) {
     *counter = now;
 }
 
+static void place_in_strip(Simd *s, const VectorLoop *loop, KNode *vector, KNode *start) {
+    place_slices(s, loop, vector, start);
+    prefetch_columns(s, loop->block->owner);
+}
+
 void simd_phase(Simd *s, const KNode *phase) {
-    open_vectors(s, s->vectors);
-    prefetch_columns(s, phase);
-    simd_versions(s, phase->as.loop.body);
-    close_vectors(s);
+    simd_vector_loop(s, &(VectorLoop){phase->as.loop.body, s->vectors, .place = place_in_strip});
+    s->vector = NULL;
 }
 
 static KBlock *strips(Simd *s, const KBlock *block, Vectors vectors) {
@@ -58,9 +54,8 @@ static KBlock *strips(Simd *s, const KBlock *block, Vectors vectors) {
 
 static KBlock *walk_vectors(Simd *s, const KBlock *block, Vectors vectors) {
     if (s->strip) return strips(s, block, vectors);
-    open_vectors(s, vectors);
-    KBlock *lowered = simd_versions(s, block);
-    close_vectors(s);
+    KBlock *lowered = simd_vector_loop(s, &(VectorLoop){block, vectors, .place = place_slices});
+    s->vector = NULL;
     return lowered;
 }
 

@@ -5,6 +5,8 @@
  * for all slices, stays outside; the code in and around it is cut into PHASEs. */
 #include "kir/simd_phases.h"
 
+#include <stdlib.h>
+
 enum {
     SHORTEST_ROW = 16, /* the processor follows fewer columns than this by itself */
     MOST_WORK = 28, /* nodes for each access to a row: more, as in a transform, leaves time to prefetch the next rows */
@@ -19,10 +21,17 @@ typedef struct {
 
 /* ---- Which loops go outside ---- */
 
+static bool is_limit(const KNode *node) {
+    return node->op == K_FN && (node->as.fn == FN_REM || node->as.fn == FN_MIN || node->as.fn == FN_MAX);
+}
+
+/* Whether it does so by more than an element a round, which a window along a column does not. */
 static bool moves_within(const KNode *index, const KBlock *body) {
     for (int k = 0; k < index->linear.count; k++) {
         const KNode *atom = index->linear.terms[k].atom;
-        if (atom->block && kir_block_within(atom->block, body)) return true;
+        if (simd_is_foreseen(atom, body) || !atom->block || !kir_block_within(atom->block, body)) continue;
+        if (llabs(index->linear.terms[k].factor) > 1) return true;
+        if (is_limit(atom) ? moves_within(atom->args[0], body) : atom->op != K_COUNTER) return true;
     }
     return false;
 }
@@ -33,8 +42,7 @@ static bool follows_slice(const KNode *index, const KNode *slice) {
         const KNode *atom = index->linear.terms[k].atom;
         if (index->linear.terms[k].factor != 1) continue;
         if (atom == slice) return true;
-        if (atom->op != K_FN || (atom->as.fn != FN_REM && atom->as.fn != FN_MIN && atom->as.fn != FN_MAX)) continue;
-        if (follows_slice(atom->args[0], slice)) return true;
+        if (is_limit(atom) && follows_slice(atom->args[0], slice)) return true;
     }
     return false;
 }
