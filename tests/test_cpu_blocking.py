@@ -230,3 +230,11 @@ def test_several_vectors_go_through_a_window_together(name, schedule):
         loops = program.explain(real(301, 19), h, listing="source").split("for (")
         assert max(len(re.findall(r"^ +v\d+ = v\d+;", loop, re.MULTILINE)) for loop in loops) >= 8
         assert "strips" not in program.explain(real(301, 19), h)
+
+
+@pytest.mark.parametrize("side", [9, 12, 17, 33])
+def test_each_lane_takes_a_pixel_however_well_its_window_fills_a_vector(side):
+    source = f"function y = f(x, h)\n{WINDOWS['a picture']}"
+    program, x, h = load(source, "cpu"), (9 * real(301, 40)).round(), (9 * real(side, side)).round()
+    np.testing.assert_array_equal(program.call(x, h)[0], run(source, x, h)[0])
+    assert "across slices" in program.explain(x, h)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 
 from harness import DEVICES, Snippet, Table, explain, table
@@ -68,6 +69,17 @@ LOOPS = {
     ),
     "buffer filled by a loop": Loop(
         each_column("for i = 1:20, v(i) = x(i, k); end, y(:, k) = sort(v);", "y = x; v = h;"), 40
+    ),
+    "buffer never allocated": Loop(each_column("for i = 1:32, v(i) = x(i, k); end, y(:, k) = sort(v);"), 40),
+    "matrix never allocated": Loop(
+        each_column("for i = 1:20, D(:, i) = abs(x(:, k) - i / 9); end, y(:, k) = min(D, [], 2);"), 40
+    ),
+    "buffer never allocated, in a while": Loop(
+        each_column("t = 1; while t > 0.1, for i = 1:32, v(i) = x(i, k) * t; end, t = t / 3; y(:, k) = sort(v); end"),
+        40,
+    ),
+    "buffer with gaps": Loop(
+        each_column("for i = 2:2:32, v(i) = x(i, k); end, v = cumsum(v); y(:, k) = v;"), None, "v"
     ),
     "buffer read before it is filled": Loop(
         each_column("v(25:32) = v(9:-1:2); v(2:9) = x(1:8, k); y(:, k) = sort(v);", "y = x; v = h;"), None, "v"
@@ -266,3 +278,53 @@ def test_the_rounds_of_such_a_loop_become_slices(index: int, device: str) -> Non
     SPLIT.check(index, device)
     report = explain(SPLIT.source(index), *SPLIT.arguments(index), target="opencl")
     assert [kernel["slices"] for kernel in report["kernels"]][-1] == 40 * list(CELLS.values())[index][1]
+
+
+# ---- Arrays that may not exist when a loop fills them ----
+
+MAY_EXIST = "function y = f(B, x)\nif B(1) {} 99, y = {}; end\nfor i = 1:40, {}; end\nend"
+test_a_loop_fills_what_may_not_exist = table(
+    [
+        Snippet(MAY_EXIST.format(test, before, fill), GIVEN, compiled=True)
+        for test in "<>"
+        for before, fill in [
+            ("B(1, 1:40)", "y(i) = x(i)"),
+            ("B(1, 1:50)", "y(i) = x(i)"),
+            ("B(1:2, 1:40)", "y(2, i) = x(i)"),
+            ("B(1:3, 1:40)", "y(2, i) = x(i)"),
+            ("B(1:32, 1:40)", "y(:, i) = x(:, i)"),
+            ("B(1:32, 1:40)", "y(:, i) = x(i)"),
+            ("B(1:40, 1)", "y(i, 1) = x(i)"),
+        ]
+    ]
+)
+
+# ---- One subscript into a matrix, inside a loop ----
+
+STORES = [
+    "for i = 1:32, p = ceil(abs(x(i, k)) * 99); A(p) = A(p) + 1; end",
+    "for i = 1:32, if x(i, k) > 0, A(7 * i) = A(i, 2) + i; end, end",
+    "for j = 1:20, for i = 1:20, A(i * j) = A(j, i) + x(i, k); end, end",
+    "for i = 1:32, A(i + (1:5)) = A(1:5, 2) + x(i, k); end",
+]
+IN_PLACE = Table(
+    [
+        Snippet(each_column(f"A = B(:, 1:100) * k; {body}, y(:, k) = sum(A, 2);", "y = B(:, 1:40);"), GIVEN)
+        for body in STORES
+    ]
+)
+
+
+@pytest.mark.parametrize("index", range(len(STORES)))
+def test_such_a_store_does_not_copy_the_matrix(index: int, device: str) -> None:
+    IN_PLACE.check(index, device)
+    report = explain(IN_PLACE.source(index), *IN_PLACE.arguments(index), target="opencl")
+    assert 256 * 100 * 8 <= max(kernel["scratch_bytes"] for kernel in report["kernels"]) < 2 * 256 * 100 * 8
+
+
+def test_a_few_pages_are_not_blamed_on_their_array() -> None:
+    code = "y = x; for z = 1:size(x, 3), u = x(:, :, z); for i = 1:n, u = conv2(u, h, 'same'); end, y(:, :, z) = u; end"
+    report = explain(
+        f"function y = f(x, h, n)\n{code}\nend", np.ones((128, 128, 8)), np.ones((11, 11)), 50.0, target="sm_90"
+    )
+    assert [loop["variable"] for loop in report["serial_loops"]] == [None, "u"]

@@ -1,7 +1,7 @@
 /* Pure nodes are total, so one may be rebuilt wherever its operands are. */
 #include "front/hoist.h"
 
-enum { MAX_CHAIN = 2000 };
+enum { MAX_CHAIN = 2000, SUPPOSING_DEPTH = 24 };
 
 bool in_scope(const IrNode *node, const IrBlock *block) {
     bool is_hidden = false; /* a loop's head sees only the parameters of its body */
@@ -28,4 +28,17 @@ IrNode *hoist(IrBuilder *b, IrNode *node, IrBlock *block, Table *replaced) {
     b->block = current;
     b->span = span;
     return possible ? ir_replacement(replaced, node) : NULL;
+}
+
+static void substitute(IrBuilder *b, IrNode *node, Table *replaced, int depth) {
+    if (node->op != IR_MAP || !depth || table_get(replaced, pointer_key(node))) return;
+    for (int i = 0; i < node->nargs; i++) substitute(b, node->args[i], replaced, depth - 1);
+    ir_clone(b, node, replaced);
+}
+
+IrNode *supposing(IrBuilder *b, IrNode *node, const IrNode *condition, bool truth) {
+    Table replaced = {0};
+    table_put(b->ctx, &replaced, pointer_key(condition), ir_bool(b, truth));
+    substitute(b, node, &replaced, SUPPOSING_DEPTH);
+    return ir_replacement(&replaced, node);
 }

@@ -11,4 +11,7 @@ bool in_scope(const IrNode *node, const IrBlock *block);
  * NULL. Gives NULL if it depends on a parameter or on control flow that is out of scope. */
 IrNode *hoist(IrBuilder *b, IrNode *node, IrBlock *block, Table *replaced);
 
+/* The elementwise node rebuilt for the case that `condition` is `truth`, as far as a short search finds it. */
+IrNode *supposing(IrBuilder *b, IrNode *node, const IrNode *condition, bool truth);
+
 #endif

@@ -18,13 +18,21 @@ static bool is_surely_beyond(Compiler *c, const Subscript *subscript, Dim dim) {
     return ir_affine(excess, &beyond) && beyond.term_count == 0 && beyond.offset > 0;
 }
 
+/* As the extents of a variable are that an earlier round of a loop may have made. */
+static bool is_zero_at_times(const IrNode *extent) {
+    if (extent->op == IR_MAP && extent->as.fn == FN_MUL) return is_zero_at_times(extent->args[0]);
+    return extent->op == IR_MAP && extent->as.fn == FN_SELECT && extent->args[0]->op == IR_PARAM &&
+           extent->args[2]->range.hi == 0;
+}
+
 /* Checks a subscript, and gives the dimension that holds it. One that merely might lie beyond the end is assumed not
  * to, so that scattering into an array leaves its size static. */
 static Dim grown_dim(Compiler *c, Subscripts subscripts, int which, const Subscript *subscript, Dim dim,
                      bool is_empty) {
     IrNode *fits = subscript_fits(c, subscript, dim.extent);
     if (is_established(c, fits)) return dim;
-    bool is_growing = dim.extent->op == IR_PARAM && subscript->given->range.hi <= MAX_PLAIN_GROWTH;
+    bool is_growing =
+        (dim.extent->op == IR_PARAM || is_zero_at_times(dim.extent)) && subscript->given->range.hi <= MAX_PLAIN_GROWTH;
     bool must_grow = is_empty || is_growing || is_surely_beyond(c, subscript, dim);
     if (!must_grow && assume_numbered(c, fits, ASSUME_NO_GROWTH + (uint64_t)which)) return dim;
     check_subscript(c, subscripts, which, subscript, NULL);

@@ -108,6 +108,7 @@ static void survey_target(Survey *survey, const Expr *target) {
     LoopUse *use = note_use(survey, base, survey->saw_end ? USE_STORE : USE_FILL);
     for (size_t axis = 0; axis < subscripts->count && axis < SLF_MAX_DIMS; axis++)
         if (subscripts->items[axis]->kind == EXPR_COLON) use->colon_axes |= 1U << axis;
+    use->fills_linearly |= subscripts->count == 1;
     Filled *filled = filled_like(survey, target);
     filled->open++;
     VEC_PUSH(survey->ctx, survey->filled, filled);

@@ -13,6 +13,7 @@ typedef struct {
     /* Each of these says that the variable's size cannot be observed, because it appears only in one way. */
     bool only_filled;      /* v(...) = x or v.f(...) = x, without `end`, and reads of just what that has written */
     unsigned colon_axes;   /* where those have a lone colon */
+    bool fills_linearly;   /* one of them has a single subscript */
     bool only_summed;      /* v = v op x, with an elementwise op */
     bool only_appended;    /* v = [v, x], v(end + 1, :) = x and the like, */
     int append_axis;       /* all along this axis; -1 if there is none */

@@ -195,6 +195,33 @@ static Form *form_like(Compiler *c, Carried *carried, const Value *leaving) {
     return form;
 }
 
+static bool is_either_way(Compiler *c, const Shape *shape, const IrNode *condition, const Shape *expected) {
+    for (int axis = 0; axis < shape->rank || axis < expected->rank; axis++) {
+        for (int truth = 0; truth < 2; truth++) {
+            IrNode *extent = supposing(c->b, ir_axis(c->b, shape, axis).extent, condition, truth);
+            if (!dim_equal(ir_dim(c->b, extent), ir_axis(c->b, expected, axis))) return false;
+        }
+    }
+    return true;
+}
+
+/* A temporary that the loop fills to the size that it has if it exists, as it does after an outer loop's first round,
+ * may as well exist, as zeros. */
+static bool bring_into_being(Compiler *c, Carried *carried, Variable *variable, const Value *leaving) {
+    const Value *initial = variable->form->initial;
+    Shape shape;
+    if (!variable->initially_defined || variable->defined.varies || !carried->runs || !leaving ||
+        leaving->kind != VALUE_ARRAY || initial->kind != VALUE_ARRAY || !filled_shape(c, carried, leaving, &shape) ||
+        !is_either_way(c, &shape, variable->initially_defined, &initial->node->type.shape))
+        return false;
+    if (carried->uses[carried->slot]->fills_linearly && !shape_is_unit(&shape, 0)) return false; /* it makes a row */
+    Value *either = change_initial(c, carried, variable->form);
+    either->node = ir_select(c->b, variable->initially_defined, initial->node, ir_zeros(c->b, &initial->node->type));
+    either->symmetry = (Symmetry){0};
+    variable->initially_defined = NULL;
+    return variable->form->is_reshaped = true;
+}
+
 static void widen_variable(Compiler *c, Carried *carried, Variable *variable) {
     Slot leaving = slot_in(c, &carried->leaving, carried->slot);
     if (!variable->form && carried->slot < STATE_SLOTS && leaving.value)
@@ -216,7 +243,7 @@ static void widen_variable(Compiler *c, Carried *carried, Variable *variable) {
         carried->changed = true;
         return;
     }
-    if (leaving.is_dead) return;
+    if (leaving.is_dead || bring_into_being(c, carried, variable, leaving.value)) return;
     if (!leaving.value || leaving.defined != variable->initially_defined) vary(carried, &variable->defined);
     if (leaving.value) widen_form(c, carried, variable->form, leaving.value);
 }

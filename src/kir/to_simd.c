@@ -150,7 +150,9 @@ static Candidate choose(const Request *r) {
     if (r->divisor_count && r->nodes < SHORT_KERNEL_NODES) keep_cheaper(&best, lower(r, 0, r->divisors[0]));
     bool is_busy = best.busy_work > BUSY_SHARE * (double)simd_size(r->func->body, INT32_MAX);
     if (!is_busy) try_precomputed(r, &best);
-    if (r->slice && !team->fixed_across && !is_busy) try_across(r, &best);
+    /* Lanes that are busy adding up a pixel's window still load far more than those that take a pixel each. */
+    bool is_pixel = r->divisor_count && r->nodes < SHORT_KERNEL_NODES && !r->func->body->locals.count;
+    if (r->slice && !team->fixed_across && (!is_busy || is_pixel)) try_across(r, &best);
     return best;
 }
 

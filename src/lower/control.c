@@ -42,8 +42,7 @@ static void bind_slot(Lowering *l, const IrNode *node, const Slot *slot) {
 }
 
 static bool already_holds(const Lowering *l, const Slot *slot, const IrNode *value) {
-    const Binding *binding = binding_of(l, value);
-    return binding && binding->storage.array == slot->storage.array;
+    return local_of(l, value).array == slot->storage.array;
 }
 
 /* Gives all the slots their values at once: one that would read what an earlier has overwritten is copied aside first.
@@ -79,11 +78,11 @@ static void assign(Lowering *l, const Slot *slots, const IrNodes *values) {
 
 /* Gives slot `index` the local of `array`, if that suits it, is dead after `moment`, and is no other slot's. */
 static bool take_over(Lowering *l, Slot *slots, size_t index, const IrNode *array, Moment moment) {
-    if (!array || !is_dead_after(l->survey, array, moment) || !binding_of(l, array)) return false;
+    if (!array || !is_dead_after(l->survey, unshaped(l, array), moment)) return false;
     const IrNode *node = slots[index].node;
-    KArray *local = binding_of(l, array)->storage.array;
-    if (local->elem != kept_type(node) || local->pair != node->type.is_complex) return false;
-    if (!same_capacities(&array->type.shape, &node->type.shape) || binding_of(l, array)->storage.line) return false;
+    KArray *local = local_of(l, array).array;
+    if (!local || local->elem != kept_type(node) || local->pair != node->type.is_complex) return false;
+    if (!same_capacities(&array->type.shape, &node->type.shape) || local_of(l, array).line) return false;
     for (size_t k = 0; k < index; k++)
         if (slots[k].storage.array == local) return false;
     slots[index].storage = (Storage){.array = local, .shape = &node->type.shape};
@@ -96,6 +95,7 @@ static const IrNode *ancestor(const Lowering *l, const IrNode *node, size_t posi
     if (!info || !depth) return NULL;
     if (info->position < position) return node;
     if (node->op == IR_UPDATE) return ancestor(l, node->args[UPDATE_BASE], position, depth);
+    if (unshaped(l, node) != node) return ancestor(l, unshaped(l, node), position, depth);
     if (node->op != IR_RESULT) return NULL;
     const IrNode *control = node->args[0];
     if (control->op == IR_LOOP) return ancestor(l, control->args[1 + node->as.index], position, depth - 1);

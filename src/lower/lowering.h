@@ -85,6 +85,11 @@ void bind_stored(Lowering *l, const IrNode *node, Storage storage); /* a scalar 
 void copy_into(Lowering *l, Storage storage, const IrNode *node);
 Storage materialise(Lowering *l, const IrNode *node); /* into a new local */
 
+/* The node that `node` is no more than a reshaping of, if the two would lie alike in a local; else `node` itself. */
+const IrNode *unshaped(const Lowering *l, const IrNode *node);
+/* The local of `node` or of what it reshapes, as one of the shape of `node`. It has no array if there is none. */
+Storage local_of(const Lowering *l, const IrNode *node);
+
 typedef enum { READS_NOTHING, READS_ALIGNED, READS_ANYWHERE } Reads;
 Reads reads_array(const Lowering *l, const IrNode *node, const KArray *array);
 

@@ -55,6 +55,7 @@ static bool is_safe(Search *s, const IrNode *node, bool in_step) {
     int first = 0;
     if (node->op == IR_GATHER && binding_of(s->l, node->args[0]) &&
         binding_of(s->l, node->args[0])->storage.array == s->array) {
+        if (!same_capacities(&node->args[0]->type.shape, &s->update->type.shape)) return false;
         if (node->nargs - 1 != s->update->type.shape.rank || !gather_is_safe(node, s->update, in_step)) return false;
         first = 1;
     }

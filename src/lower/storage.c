@@ -124,6 +124,22 @@ Storage materialise(Lowering *l, const IrNode *node) {
     return storage;
 }
 
+const IrNode *unshaped(const Lowering *l, const IrNode *node) {
+    while (node->op == IR_RESHAPE && info_of(l->survey, node) && !info_of(l->survey, node)->stored &&
+           shape_is_static(&node->type.shape) && shape_is_static(&node->args[0]->type.shape))
+        node = node->args[0];
+    return node;
+}
+
+Storage local_of(const Lowering *l, const IrNode *node) {
+    const IrNode *source = unshaped(l, node);
+    const Binding *binding = binding_of(l, source);
+    if (!binding || source == node) return binding ? binding->storage : (Storage){0};
+    KArray *array = binding->storage.array;
+    bool is_dense = array && kir_is_local(array) && !array->rows && !binding->storage.line;
+    return is_dense ? (Storage){.array = array, .shape = &node->type.shape} : (Storage){0};
+}
+
 Reads reads_array(const Lowering *l, const IrNode *node, const KArray *array) {
     const NodeInfo *info = info_of(l->survey, node);
     Reads reads = READS_NOTHING;

@@ -64,10 +64,12 @@ void lower_update(Lowering *l, const IrNode *node) {
         return;
     }
     const IrNode *base = node->args[UPDATE_BASE];
-    bool in_place = is_dead_after(l->survey, base, (Moment){info_of(l->survey, node)->position, node->block}) &&
-                    binding_of(l, base)->storage.array->elem == kept_type(node);
-    Storage storage = in_place ? binding_of(l, base)->storage : storage_for_base(l, node);
-    if (!in_place) copy_into(l, storage, base);
+    Moment now = {info_of(l->survey, node)->position, node->block};
+    Storage storage = local_of(l, base);
+    if (!storage.array || !is_dead_after(l->survey, unshaped(l, base), now) || storage.array->elem != kept_type(node)) {
+        storage = storage_for_base(l, node);
+        copy_into(l, storage, base);
+    }
 
     /* The right side is read in full before anything is written. */
     Binding before[UPDATE_INDICES + IR_MAX_RANK];

@@ -17,8 +17,15 @@ static bool is_in_loop(const IrNode *node) {
     return false;
 }
 
-/* A small part of a small array is updated by one team, and a small part of a large one in place, round after round. */
+static bool fills_a_page_of_carried(const IrNode *update) {
+    const IrNode *base = update->args[UPDATE_BASE], *page = update->args[update->nargs - 1];
+    return base->op == IR_PARAM && is_in_loop(base) && ir_is_scalar(page) && defined_in(page, base->block);
+}
+
+/* A small part of a small array is updated by one team. A small part of a large one, or one of a few pages, is updated
+ * in place, round after round. */
 static bool is_better_as_update(const Scheduler *s, const IrNode *update) {
+    if (fills_a_page_of_carried(update)) return true;
     return shape_room(update->as.domain) < node_room(update) / SMALL_PART &&
            (type_bytes(&update->type) <= chip_bytes(s->target) || is_in_loop(update));
 }
