@@ -95,3 +95,46 @@ def left_over(w, x):
             w.line(w.pick("", f"if {e}({i}, {k}) < -2, break; end"))
         w.line(f"{y}({k}) = {tamed(f'sum({last}, 1) + numel({found})')};")
     return y
+
+
+def never_allocated(w, x):
+    """An inner loop makes a temporary by filling it, wholly or in part, and the slice then reads all of it."""
+    count, length, k, i, made = w.pick(3, 40), w.pick(2, 20, 33), w.name("k"), w.name("k"), w.name("i")
+    if not can_loop(w, 2 * count * length):
+        return x
+    e = w.data((length, count, 1))
+    y = w.let(w.zeros((2, count, 1)), e, shape=(2, count, 1), bound=BOUND)
+    element, pair = f"{e}({i}, {k})", f"[{e}({i}, {k}); {i}]"
+    places = (i, element), (f"{i}, 1", element), (f"2, {i}", element), (f":, {i}", pair), (f"{i}, :", pair)
+    place, value = w.pick(*places)
+    with w.block(f"for {k} = 1:{count}", rounds=count):
+        with w.block(f"for {i} = {w.pick('1', '1', '2', '2:2')}:{length}", rounds=length):
+            w.line(f"{made}({place}) = {value};")
+        w.line(w.pick("", "", f"{made} = {tamed(f'cumsum({made})')};", f"{made}(1) = {k};"))
+        w.line(f"{y}(:, {k}) = {tamed(f'[sum({made}(:)); size({made}, 1)]')};")
+    return y
+
+
+def one_subscript(w, x):
+    """An inner loop stores into a matrix by one subscript, and reads it by one or two."""
+    rows, columns, count, k, i = w.pick(4, 16, 70), w.pick(3, 8), w.pick(2, 40), w.name("k"), w.name("k")
+    if not can_loop(w, 80 * count):
+        return x
+    e, start = w.data((36, count, 1)), w.data((rows, columns, 1))
+    y = w.let(w.zeros((rows, count, 1)), e, shape=(rows, count, 1), bound=BOUND)
+    with w.block(f"for {k} = 1:{count}", rounds=count):
+        table = w.hide(f"{start} + {k}")
+        before = w.hide(table)
+        with w.block(f"for {i} = 1:36", rounds=36):
+            at = f"double(mod({e}({i}, {k}) + {i}, {rows * columns - 2}))"
+            one, three = f"{table}({at} + 1)", f"{table}({at} + (1:3))"
+            target, value = w.pick(
+                (one, f"{one} + {i}"),
+                (one, f"{table}(2, 3) + {i}"),
+                (three, f"{table}(2, 1:3) + 1"),
+                (three, f"{table}({at} + (3:-1:1)) + {before}(1:3)"),
+            )
+            store = f"{target} = {tamed(value)};"
+            w.line(w.pick(store, f"if {e}({i}, {k}) > 0, {store} end", f"{before} = {table}; {store}"))
+        w.line(f"{y}(:, {k}) = {tamed(f'sum({table}, 2)' + w.pick('', f' + {before}(:, 1)'))};")
+    return y
