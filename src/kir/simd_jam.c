@@ -25,20 +25,21 @@ static int vectors_at_a_time(const Simd *s, const VectorLoop *loop) {
 
 /* ---- Zipping lowered blocks ---- */
 
-/* Moves *at past the nodes before the block's next branch, loop or break, which it returns; NULL at the end. */
-static KNode *next_control(const KBlock *block, size_t *at) {
+/* The position of the block's first branch, loop or break from `at` on, or of its end. */
+static size_t next_control(const KBlock *block, size_t at) {
     KBlock *inner[2];
-    while (*at < block->nodes.count) {
-        KNode *node = block->nodes.items[(*at)++];
-        if (kir_blocks(node, inner) || node->op == K_BREAK_UNLESS) return node;
-    }
-    return NULL;
+    while (at < block->nodes.count && block->nodes.items[at]->op != K_BREAK_UNLESS &&
+           !kir_blocks(block->nodes.items[at], inner))
+        at++;
+    return at;
 }
 
 static bool have_same_loops(const KBlock *x, const KBlock *y) {
-    for (size_t at_x = 0, at_y = 0; !x->locals.count;) {
-        const KNode *p = next_control(x, &at_x), *q = next_control(y, &at_y);
-        if (!p || !q) return p == q;
+    for (size_t at_x = 0, at_y = 0; !x->locals.count; at_x++, at_y++) {
+        at_x = next_control(x, at_x);
+        at_y = next_control(y, at_y);
+        if (at_x == x->nodes.count || at_y == y->nodes.count) return at_x == x->nodes.count && at_y == y->nodes.count;
+        const KNode *p = x->nodes.items[at_x], *q = y->nodes.items[at_y];
         if (p->op != K_FOR || q->op != K_FOR || p->args[0] != q->args[0] ||
             !have_same_loops(p->as.loop.body, q->as.loop.body))
             return false;
@@ -61,17 +62,17 @@ static void zip(Context *ctx, KBlock *const *blocks, int copies) {
         KNode *loops[MOST_VECTORS] = {NULL};
         for (int k = 0; k < copies; k++) {
             const KBlock *block = k ? blocks[k] : &own;
-            size_t from = at[k];
-            loops[k] = next_control(block, &at[k]);
-            for (; from < at[k] - (loops[k] != NULL); from++) {
-                KNode *node = block->nodes.items[from];
+            for (size_t end = next_control(block, at[k]); at[k] < end; at[k]++) {
+                KNode *node = block->nodes.items[at[k]];
                 node->block = blocks[0];
                 if (!k || node->op != K_COUNTER) VEC_PUSH(ctx, blocks[0]->nodes, node);
             }
+            if (at[k] < block->nodes.count) loops[k] = block->nodes.items[at[k]++];
         }
         if (!loops[0]) return;
         KBlock *bodies[MOST_VECTORS];
         for (int k = 0; k < copies; k++) {
+            ENSURE(ctx, loops[k]);
             bodies[k] = loops[k]->as.loop.body;
             kir_walk_block(bodies[k], replace_counter,
                            (KNode *[]){loops[k]->as.loop.counter, loops[0]->as.loop.counter});
