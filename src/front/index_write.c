@@ -18,11 +18,10 @@ static bool is_surely_beyond(Compiler *c, const Subscript *subscript, Dim dim) {
     return ir_affine(excess, &beyond) && beyond.term_count == 0 && beyond.offset > 0;
 }
 
-/* As the extents of a variable are that an earlier round of a loop may have made. */
+/* Whether it is an extent of a variable that exists only once an earlier round of a loop has made it. */
 static bool is_zero_at_times(const IrNode *extent) {
-    if (extent->op == IR_MAP && extent->as.fn == FN_MUL) return is_zero_at_times(extent->args[0]);
-    return extent->op == IR_MAP && extent->as.fn == FN_SELECT && extent->args[0]->op == IR_PARAM &&
-           extent->args[2]->range.hi == 0;
+    if (ir_is_map(extent, FN_MUL)) return is_zero_at_times(extent->args[0]);
+    return ir_is_map(extent, FN_SELECT) && extent->args[0]->op == IR_PARAM && extent->args[2]->range.hi == 0;
 }
 
 /* Checks a subscript, and gives the dimension that holds it. One that merely might lie beyond the end is assumed not
