@@ -32,6 +32,7 @@ class Entry:
     read: Callable[[], Sequence[Array]] | None = None
     check: Check | None = None
     prepare: Call | None = None  # runs before each call, and is not timed
+    tidy: Call | None = None  # likewise after it
     route: str | None = None  # which of its ways this is
 
 

@@ -62,7 +62,7 @@ class Race:
                 entered = enter(results)
                 entries[name] = entered if isinstance(entered, Entry) else Entry(entered), results
         with self.attempt(", ".join(entries)):
-            calls = [call for entry, _ in entries.values() for call in (entry.prepare, entry.call) if call]
+            calls = [call for entry, _ in entries.values() for call in (entry.prepare, entry.call, entry.tidy) if call]
             timings = dict(zip(calls, time_in_turn(calls), strict=True))
             for name, (entry, results) in entries.items():
                 with self.attempt(name):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from binding import Array, Value
-from harness import Error, assert_same, library, load
+from harness import Error, assert_same, library, load, open_device
 
 RNG = np.random.default_rng(5)
 GAP = -7.0
@@ -84,6 +84,27 @@ def test_a_strided_argument_can_be_printed_and_returned(device):
     assert "".join(pieces) == "".join(map(str, x.ravel(order="F")))
     assert np.array_equal(y.to_python(), x)
     assert np.array_equal(result.read(), x)
+
+
+@pytest.mark.parametrize("layout", ["pitched", "stepped", "row-major"])
+@pytest.mark.parametrize("shape", [(9, 2), (1, 11), (700, 5), (3, 1, 4), (300, 3, 2)])
+def test_a_copy_closes_the_gaps(device, layout, shape):
+    home, x = open_device(device), RNG.standard_normal(shape)
+    array = Resident(home, x, layout)
+    for place in (home, None):
+        assert np.array_equal(array.value.copy_to(place).to_python(), x)
+
+
+@pytest.mark.parametrize("on_device", [False, True])
+def test_a_list_leaves_its_room_without_the_gaps(device, on_device):
+    program = load("function y = f(x)\nk = find(x > 2);\ny = cat(3, [k, x(k)], [-k, 2 * k]);", device)
+    x = RNG.standard_normal((5000, 1))
+    for least in (2, -9):  # few rows, and nearly all
+        data = x + 2 - least
+        data[0] = 0
+        k = np.flatnonzero(data > 2)
+        (y,) = program.call_values([library().wrap(data)], [None], keep_on_device=on_device)
+        assert np.array_equal(y.to_python(), np.dstack([np.c_[k + 1, data[k]], np.c_[-k - 1, 2 * k + 2]]))
 
 
 ELIMINATE = """

@@ -47,15 +47,16 @@ def _torch(backend: str, _session: Session, args: list[Any], _results: list[Any]
     pages = torch.as_tensor(args[0], device="cuda").permute(2, 0, 1)  # each column-major, as its solvers want them
     out = torch.linalg.lu_factor_ex(pages, pivot=False)
 
+    prefer = torch.backends.cuda.preferred_linalg_library  # for the whole process
+
     def call() -> None:
-        torch.backends.cuda.preferred_linalg_library(backend)  # for the whole process, so it is put back
-        try:
-            torch.linalg.lu_factor_ex(pages, pivot=False, out=out)
-        finally:
-            torch.backends.cuda.preferred_linalg_library("default")
+        torch.linalg.lu_factor_ex(pages, pivot=False, out=out)
         torch.cuda.synchronize()
 
-    return Entry(call, read=lambda: [out.LU.cpu().numpy().transpose(1, 2, 0), out.info.cpu().numpy()])
+    def read() -> list[Array]:
+        return [out.LU.cpu().numpy().transpose(1, 2, 0), out.info.cpu().numpy()]
+
+    return Entry(call, read, prepare=lambda: prefer(backend), tidy=lambda: prefer("default"))
 
 
 def _on_cpu(*targets: Target) -> Side:

@@ -6,7 +6,7 @@
 enum {
     LEAST_CONVEYED_BYTES = 1 << 20, /* a driver's own staging does as well for less */
     MOST_RELAYED_BYTES = 16 << 20,
-    BYTES_FOR_A_COPY = 64 << 10, /* that are moved in the time that it takes to start one */
+    BYTES_FOR_A_RUN = 1 << 10, /* of a gap, from which it pays to skip it */
 };
 
 typedef struct {
@@ -71,26 +71,37 @@ static slf_status mirror(const Transfer *t, const slf_array *mirrored, const slf
 
 static bool on_device(const slf_array *array) { return !array_on_host(array) && !array_in_file(array); }
 
-/* Whether a few dense parts lie far apart on a device, as the columns of a list that fills little of its room do. */
-static bool is_in_far_parts(const slf_array *array) {
-    slf_array part = *array;
-    int last = array->ndims - 1;
-    part.dims[last] = 1;
-    return on_device(array) && array->dims[last] > 1 && array_is_dense(&part) &&
-           array->strides[last] >= (int64_t)array_dense_bytes(&part) + BYTES_FOR_A_COPY;
+/* Whether the array is dense runs at equal distances, as the columns of a list that does not fill its room are. */
+static bool find_runs(const slf_array *array, Runs *out) {
+    *out = (Runs){.width = array_element_bytes(array), .count = 1};
+    for (int axis = 0; axis < array->ndims; axis++) {
+        int64_t stride = array->strides[axis];
+        if (array->dims[axis] == 1) continue;
+        if (out->count == 1 && stride == (int64_t)out->width) {
+            out->width *= (size_t)array->dims[axis];
+            continue;
+        }
+        if (out->count == 1) out->pitch = (size_t)stride;
+        if (stride < (int64_t)out->width || (size_t)stride != out->count * out->pitch) return false;
+        out->count *= (size_t)array->dims[axis];
+    }
+    return out->count > 1;
 }
 
-/* `to` is dense, and on the host or on the device of `from`, whose memory must be one that can be offset. */
-static slf_status gather_parts(const Transfer *t, const slf_array *to, const slf_array *from) {
-    int last = from->ndims - 1;
-    size_t bytes = array_dense_bytes(to) / (size_t)to->dims[last];
-    slf_status status = SLF_OK;
-    for (int64_t k = 0; k < from->dims[last] && status == SLF_OK; k++) {
-        char *target = (char *)to->data + (size_t)k * bytes, *source = (char *)from->data + k * from->strides[last];
-        status = on_device(to) ? device_copy(from->device, t->stream, target, source, bytes, t->diag)
-                               : device_download(from->device, t->stream, target, source, bytes, t->diag);
-    }
-    return status == SLF_OK ? device_finish(from->device, t->stream, t->diag) : status;
+/* Whether a device had best gather the runs of `from` itself. Otherwise the gaps travel to the host too. */
+static bool is_gathered(const slf_array *to, const slf_array *from, Runs *runs) {
+    if (!on_device(from) || !array_is_dense(to) || !find_runs(from, runs)) return false;
+    return array_on_host(to) ? runs->pitch - runs->width >= BYTES_FOR_A_RUN : to->device == from->device;
+}
+
+static slf_status gather(const Transfer *t, const slf_array *to, const slf_array *from, Runs runs) {
+    LinkCopy down = {TO_HOST, from->data, 0, runs.pitch, to->data, runs.width, runs.width, runs.count};
+    slf_status status = on_device(to)
+                            ? device_queue_gather(from->device, t->stream, to->data, from->data, runs, t->diag)
+                            : device_queue_copy(from->device, t->stream, &down, t->diag);
+    /* Also after a failure, since a part may have been queued. */
+    slf_status finished = device_finish(from->device, t->stream, status == SLF_OK ? t->diag : NULL);
+    return status == SLF_OK ? finished : status;
 }
 
 static slf_status between_devices(const Transfer *t, const slf_array *to, const slf_array *from) {
@@ -100,9 +111,8 @@ static slf_status between_devices(const Transfer *t, const slf_array *to, const 
 }
 
 static slf_status transfer(const Transfer *t, const slf_array *to, const slf_array *from) {
-    if (is_in_far_parts(from) && device_target(from->device)->kind == TARGET_CUDA && array_is_dense(to) &&
-        (array_on_host(to) || to->device == from->device))
-        return gather_parts(t, to, from);
+    Runs runs;
+    if (is_gathered(to, from, &runs)) return gather(t, to, from, runs);
     if (on_device(to) && on_device(from)) return between_devices(t, to, from);
     bool fills = !array_in_file(to) && array_is_dense(to) && !on_device(from);
     bool drains = !array_in_file(from) && array_is_dense(from) && !on_device(to);

@@ -85,6 +85,8 @@ typedef struct {
     bool (*find_pinned)(slf_device *device, const void *memory, PinnedBlock *around);
 
     slf_status (*queue_copy)(slf_device *device, void *stream, const LinkCopy *copy, slf_diag *diag);
+    slf_status (*queue_gather)(slf_device *device, void *stream, DeviceMemory to, DeviceMemory from, Runs runs,
+                               slf_diag *diag);
 
     slf_status (*new_alarm)(slf_device *device, Alarm *alarm, slf_diag *diag); /* fills in `memory` and `word` */
     void (*free_alarm)(slf_device *device, const Alarm *alarm);

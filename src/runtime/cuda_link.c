@@ -97,6 +97,25 @@ static slf_status cuda_queue_copy(slf_device *device, void *stream, const LinkCo
     return cuda_check(result, copy->direction == TO_DEVICE ? "copy to the GPU" : "copy from the GPU", diag);
 }
 
+/* Within a device, the driver may refuse a pitch that it did not choose. */
+static CUresult queue_gather(CUdeviceptr to, CUdeviceptr from, Runs runs, CUstream stream) {
+    CudaCopySide source = {.memory_type = CU_MEMORYTYPE_DEVICE, .device = from, .pitch = runs.pitch};
+    CudaCopySide target = {.memory_type = CU_MEMORYTYPE_DEVICE, .device = to, .pitch = runs.width};
+    CUresult result = cu.cuMemcpy2DAsync_v2(&(CUDA_MEMCPY2D){source, target, runs.width, runs.count}, stream);
+    if (result != CUDA_ERROR_INVALID_VALUE) return result;
+    result = CUDA_SUCCESS;
+    for (size_t run = 0; run < runs.count && result == CUDA_SUCCESS; run++)
+        result = cu.cuMemcpyDtoDAsync_v2(to + run * runs.width, from + run * runs.pitch, runs.width, stream);
+    return result;
+}
+
+static slf_status cuda_queue_gather(slf_device *device, void *stream, DeviceMemory to, DeviceMemory from, Runs runs,
+                                    slf_diag *diag) {
+    CUstream queue = stream_of(device, stream);
+    CUresult result = IN_CONTEXT(device, queue_gather(address_of(to), address_of(from), runs, queue));
+    return cuda_check(result, "copy on the GPU", diag);
+}
+
 /* ---- Alarms ---- */
 
 /* Pinned memory has the same address on the GPU. */
@@ -123,6 +142,7 @@ const Link cuda_link = {
     .unpin = cuda_unpin,
     .find_pinned = cuda_find_pinned,
     .queue_copy = cuda_queue_copy,
+    .queue_gather = cuda_queue_gather,
     .new_alarm = cuda_new_alarm,
     .free_alarm = cuda_free_alarm,
 };

@@ -25,6 +25,11 @@ slf_status device_queue_copy(slf_device *device, void *stream, const LinkCopy *c
     return device->backend->link->queue_copy(device, stream, &joined, diag);
 }
 
+slf_status device_queue_gather(slf_device *device, void *stream, DeviceMemory to, DeviceMemory from, Runs runs,
+                               slf_diag *diag) {
+    return device->backend->link->queue_gather(device, stream, to, from, runs, diag);
+}
+
 /* ---- Events ---- */
 
 slf_status event_record(slf_device *device, void *stream, DeviceEvent **event, slf_diag *diag) {

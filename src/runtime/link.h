@@ -49,4 +49,12 @@ typedef struct {
 /* Only queues the copy, so its host memory is in use until the stream has got past it. */
 slf_status device_queue_copy(slf_device *device, void *stream, const LinkCopy *copy, slf_diag *diag);
 
+typedef struct {
+    size_t width, pitch, count;
+} Runs;
+
+/* Queues a copy within the device that closes the gaps between two runs or more. */
+slf_status device_queue_gather(slf_device *device, void *stream, DeviceMemory to, DeviceMemory from, Runs runs,
+                               slf_diag *diag);
+
 #endif

@@ -119,6 +119,9 @@ enum {
       CL_EVENTS)                                                                                                       \
     X(cl_int, clEnqueueCopyBuffer, cl_command_queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,     \
       size_t bytes, CL_EVENTS)                                                                                         \
+    X(cl_int, clEnqueueCopyBufferRect, cl_command_queue, cl_mem from, cl_mem to, const size_t *from_origin,            \
+      const size_t *to_origin, const size_t *region, size_t from_row_pitch, size_t from_slice_pitch,                   \
+      size_t to_row_pitch, size_t to_slice_pitch, CL_EVENTS)                                                           \
     X(cl_int, clEnqueueFillBuffer, cl_command_queue, cl_mem, const void *pattern, size_t pattern_bytes, size_t offset, \
       size_t bytes, CL_EVENTS)                                                                                         \
     X(cl_int, clEnqueueMigrateMemObjects, cl_command_queue, cl_uint count, const cl_mem *, cl_ulong flags, CL_EVENTS)  \

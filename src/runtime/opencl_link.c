@@ -101,6 +101,18 @@ static slf_status opencl_queue_copy(slf_device *device, void *stream, const Link
     return opencl_check(error, copy->direction == TO_DEVICE ? "copy to the device" : "copy from the device", diag);
 }
 
+/* Here too the last run goes by itself. */
+static slf_status opencl_queue_gather(slf_device *device, void *stream, DeviceMemory to, DeviceMemory from, Runs runs,
+                                      slf_diag *diag) {
+    cl_command_queue queue = queue_of(device, stream);
+    const size_t last = runs.count - 1, origin[3] = {0}, region[3] = {runs.width, last, 1};
+    cl_int error =
+        cl.clEnqueueCopyBufferRect(queue, from, to, origin, origin, region, runs.pitch, 0, runs.width, 0, NO_EVENTS);
+    if (error == CL_SUCCESS)
+        error = cl.clEnqueueCopyBuffer(queue, from, to, last * runs.pitch, last * runs.width, runs.width, NO_EVENTS);
+    return opencl_check(error, "copy on the device", diag);
+}
+
 /* ---- Alarms ----
  * OpenCL 1.2 promises no way to reach a kernel that is running. An alarm works if the device reads the host's memory
  * where it is, which NVIDIA's driver only does for a buffer from its own extension. */
@@ -150,6 +162,7 @@ const Link opencl_link = {
     .pin = opencl_pin,
     .unpin = opencl_unpin,
     .queue_copy = opencl_queue_copy,
+    .queue_gather = opencl_queue_gather,
     .new_alarm = opencl_new_alarm,
     .free_alarm = opencl_free_alarm,
 };
