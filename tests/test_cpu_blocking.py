@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from harness import Error, assert_same, load, run
+from harness import Error, assert_same, command, load, run
 
 rng = np.random.default_rng(11)
 
@@ -144,6 +144,22 @@ def test_a_result_is_fetched_ahead_or_written_past_the_cache_but_not_both(schedu
     is_fetched, is_streamed = bool(re.search(r"__builtin_prefetch\(.*, 1\)", source)), "stream_f32" in source
     assert (is_fetched, is_streamed) == (not schedule, bool(schedule))
     assert_same(program.call(x)[0], np.fft.fft(x, axis=0).astype(x.dtype))
+
+
+@pytest.mark.parametrize("threads", [2, 16])
+def test_many_threads_write_large_results_past_the_cache(threads, tmp_path, monkeypatch):
+    (tmp_path / "f.m").write_text("function y = f(x)\ny = fft(x);")
+    monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+    words = [
+        "complex(ones(1024, 4096, 'single'), 1)",
+        "--device",
+        "cpu",
+        "--schedule",
+        "radix=4",
+        "--listing",
+        "source",
+    ]
+    assert ("stream_f32" in command("explain", tmp_path / "f.m", *words).stdout) == (threads == 16)
 
 
 def test_a_stencil_goes_through_its_planes_in_bands():

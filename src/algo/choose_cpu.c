@@ -4,6 +4,7 @@
 #include "base/integer.h"
 
 enum { MOST_LANES = 16, SINGLE_BYTES = 4, LONGEST_ACROSS = 256, STREAMED_BYTES = 24 << 20 };
+enum { THREADS_THAT_FILL_MEMORY = 8 }; /* so many have no bandwidth to spare for reading their results first */
 
 static int power_of_two_within(int64_t wanted, int most) {
     int power = 1;
@@ -28,8 +29,8 @@ Team choose_cpu_team(const SliceFacts *facts, const Target *target, const Overri
         power_of_two_within(team.fixed_lanes ? overrides->lanes : target->vector_bytes / SINGLE_BYTES, MOST_LANES);
     team.fixed_across = overrides->across || facts->slices == 1;
     team.across = overrides->across > 1;
-    team.must_stream = overrides->bypass > 1;
-    team.streams = overrides->bypass ? team.must_stream : facts->result_bytes >= STREAMED_BYTES;
+    team.streams = overrides->bypass ? overrides->bypass > 1 : facts->result_bytes >= STREAMED_BYTES;
+    team.must_stream = team.streams && (overrides->bypass || target->units >= THREADS_THAT_FILL_MEMORY);
     team.width = team.across ? 1 : team.lanes;
     return team;
 }

@@ -3,8 +3,8 @@
  * A slice with several passes touches memory only in the first and the last, in bursts too short and too scattered for
  * the processor's own prefetcher. So each of its loops asks for a share of the cache lines that come next.
  *
- * That goes for its results too, which are then written through the cache: stores that go past it would wait for memory
- * in one burst, and throw out the lines that were fetched. */
+ * Unless they must be streamed, that goes for its results too, which are then written through the cache: stores that go
+ * past it would wait for memory in one burst, and throw out the lines that were fetched. */
 #include "base/integer.h"
 #include "kir/simd.h"
 
