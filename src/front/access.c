@@ -2,6 +2,7 @@
 #include "front/evaluator.h"
 
 #include "front/packed.h"
+#include "front/presized.h"
 #include "front/range.h"
 #include "front/shape.h"
 #include "front/subscript.h"
@@ -215,7 +216,20 @@ static void follow_index(Compiler *c, Walk *walk, const Value *base, const Expr 
     }
 }
 
+static const Value *read_presized(Compiler *c, const Presized *presized, const Expr *expr) {
+    const char *name = expr->as.index.base->as.name;
+    Subscripts subscripts = evaluate_subscripts(c, &expr->as.index.args, presized_array(c, presized), name);
+    move_to(c, expr->span);
+    return presized_read(c, presized, subscripts);
+}
+
 void evaluate_access(Compiler *c, const Expr *expr, int nresults, Values *out) {
+    const Presized *presized = presized_indexed(c, expr);
+    if (presized) {
+        const Value *part = read_presized(c, presized, expr);
+        VEC_PUSH(c->ctx, *out, part);
+        return;
+    }
     Walk walk = {.chain = chain_of(c, expr), .nresults = nresults};
     const Expr *root = walk.chain.root;
     const Value *start = root->kind == EXPR_NAME ? variable_get_packed(c, root->as.name) : evaluate(c, root);

@@ -4,6 +4,7 @@
 #include "front/deferred.h"
 #include "front/join.h"
 #include "front/packed.h"
+#include "front/presized.h"
 #include "front/subscript.h"
 
 /* One step of a target, evaluated. */
@@ -89,7 +90,8 @@ static Target evaluate_target(Compiler *c, const Expr *expr, bool counts_values)
     const char *name = target.variable = chain.root->as.name;
     target.steps = NEW_ARRAY(c->ctx, Step, chain.count);
     target.step_count = chain.count;
-    const Value *base = chain.count ? current_value(c, name) : NULL;
+    const Presized *presized = presized_indexed(c, expr);
+    const Value *base = presized ? presized_array(c, presized) : chain.count ? current_value(c, name) : NULL;
     if (chain.count && chain.steps[0]->kind != EXPR_BRACE_INDEX) base = unpack(c, base);
     for (size_t i = 0; i < chain.count; i++) {
         const Expr *access = chain.steps[i];
@@ -183,6 +185,11 @@ static const Value *store(Compiler *c, const Value *base, const Target *target, 
 static void assign(Compiler *c, const Stmt *stmt, const Target *target, const Value *const *values) {
     if (!target->variable) return;
     move_to(c, target->expr->span);
+    const Presized *presized = presized_indexed(c, target->expr);
+    if (presized && *values && !stmt->prints) {
+        presized_write(c, presized, target->steps[0].subscripts, *values);
+        return;
+    }
     const Value *base = target->step_count ? current_value(c, target->variable) : NULL;
     const Value *value = store_packed(c, base, target, (Source){values});
     if (!value) value = store(c, unpack(c, base), target, 0, &(Source){values});

@@ -3,6 +3,7 @@
 
 #include "front/hoist.h"
 #include "front/join.h"
+#include "front/presized.h"
 #include "front/shape.h"
 #include "front/trend.h"
 
@@ -114,6 +115,24 @@ void carried_enter(Compiler *c, Carried *carried, IrBlock *body) {
 
 bool carried_changes_size(const Carried *carried) { return carried->changes_size; }
 
+const Value *carried_largest(Compiler *c, const Carried *carried, size_t slot) {
+    const Form *form = carried->variables[slot].form;
+    if (!form || form->initial->kind != VALUE_ARRAY || form->initial->element_class == SLF_CHAR) return NULL;
+    Shape shape = form->initial->node->type.shape;
+    bool grows = false;
+    for (int axis = 0; axis < IR_MAX_RANK; axis++) {
+        const Extent *extent = &form->extents[axis];
+        if (extent->is_limited) return NULL;
+        if (!extent->lane.varies) continue;
+        uint64_t origins = (double)extent->capacity == carried->count->range.hi ? carried->count->origins : 0;
+        IrNode *most = ir_scalar(c->b, T_INDEX, (Scalar){.i = extent->capacity}, origins);
+        shape = ir_shape_with(c->b, &shape, axis, ir_dim(c->b, most));
+        grows = true;
+    }
+    if (!grows || !shape_is_static(&shape) || !shape_room(&shape)) return NULL;
+    return value_zeros(c, form->initial->element_class, false, &shape);
+}
+
 bool carried_starts_constant(const Carried *carried) {
     for (size_t i = 0; i < carried->initials.count; i++) {
         const IrNode *initial = carried->initials.items[i];
@@ -165,6 +184,10 @@ static const Value *result_array(Compiler *c, Carried *carried, const Form *form
         result->node = trend_marks(c->b, carried->body, carried->count, form->array.param, next, initial);
         if (result->node) return result;
     }
+    if (carried->is_whole && form->array.param->type.elem == T_F64 && ir_is_scalar(form->array.param)) {
+        result->node = trend_greatest(c->b, carried->body, carried->count, form->array.param, next, initial);
+        if (result->node) return result;
+    }
     result->node = ir_result(c->b, carried->loop, form->array.position);
     if (!result->node->name && result->node->op == IR_RESULT) result->node->name = form->array.param->name;
     if (form->symmetric.varies) result->symmetry.condition = ir_result(c->b, carried->loop, form->symmetric.position);
@@ -197,6 +220,7 @@ static Slot result_slot(Compiler *c, Carried *carried, const Variable *variable)
 static void drop_overwritten(Compiler *c, Carried *carried) {
     for (size_t index = 0; carried->is_whole && index < carried->entry.count; index++) {
         const Form *form = carried->variables[index].form;
+        if (form && form->items && presized_at(c, index)) form = form->items[PRESIZED_ARRAY];
         if (!form || !form->array.varies || !carried->uses[index] || !carried->uses[index]->only_filled) continue;
         IrNode **initial = &carried->initials.items[form->array.position];
         IrNode *next = carried->yields.items[form->array.position];

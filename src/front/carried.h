@@ -25,6 +25,8 @@ bool carried_widen(Compiler *c, Carried *carried, const IrNode *condition);
 bool carried_starts_constant(const Carried *carried);
 /* Whether anything that is carried changes in size. */
 bool carried_changes_size(const Carried *carried);
+/* Zeros of the largest size that a variable's numbers can grow to. NULL if its size is fixed, or has no such bound. */
+const Value *carried_largest(Compiler *c, const Carried *carried, size_t slot);
 /* After the last trial: builds the LOOP around the body, and sets the variables to its results. */
 void carried_finish(Compiler *c, Carried *carried, IrBlock *head);
 

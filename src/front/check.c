@@ -136,6 +136,12 @@ void emit_assumption(Compiler *c, IrNode *ok, uint64_t id) {
     close_failing_block(c, failing, ok);
 }
 
+void restart_without(Compiler *c, uint64_t id) {
+    VEC_PUSH(c->ctx, c->evaluator->failed_assumptions, id);
+    c->evaluator->must_restart = true;
+    fail_fatally(c, "an assumption failed");
+}
+
 bool assume_numbered(Compiler *c, IrNode *ok, uint64_t which) {
     ok = all_true(c, ok);
     if (is_established(c, ok)) return true;

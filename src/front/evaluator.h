@@ -61,6 +61,8 @@ struct Handle {
 /* ---- Where evaluation is. A failure that is caught goes back to an earlier Position. ---- */
 
 typedef struct Deferred Deferred;
+typedef struct Fresh Fresh;
+typedef struct Presized Presized;
 typedef struct StagedLoop StagedLoop;
 struct StagedLoop {
     StagedLoop *outer;
@@ -81,6 +83,8 @@ typedef struct {
 typedef struct {
     Frame *frame;
     StagedLoop *loop;
+    const Fresh *fresh; /* these two are of all the loops that are being staged */
+    const Presized *presized;
     const EndContext *end;
     IrNode *selected; /* the mask under which an elementwise builtin runs, or NULL */
     uint64_t site;    /* a hash of the chain of calls, and of the expression */
@@ -132,7 +136,7 @@ struct Evaluator {
     Delegations delegations;
     Delegation question;
     Values delegated_arguments; /* a cell for each of `delegations`, and then for the question */
-    bool must_restart;          /* an assumption failed while a value was being computed */
+    bool must_restart;          /* see restart_without */
     /* Whether an item of a packed cell was assumed to be set, and whether that is ruled out. */
     bool assumed_an_item, doubts_items;
 };
@@ -156,7 +160,7 @@ bool in_prelude(const Compiler *c);
 const Scope *function_scope(Compiler *c, const AstFunction *function);
 const Scope *lambda_scope(Compiler *c, const Expr *lambda);
 
-/* The slot of a name in the current frame; empty if the function never mentions it. */
+/* The slot of a name in the current frame, for reading; empty if the function never mentions it. */
 Slot variable_slot(Compiler *c, const char *name);
 /* Whether the current function uses the name as a variable anywhere. */
 bool is_assigned(Compiler *c, const char *name);
@@ -209,6 +213,8 @@ enum {
     ASSUME_BUILTIN,
     ASSUME_NOT_TAKEN,
     ASSUME_RUNS,
+    ASSUME_FRESH,
+    ASSUME_PRESIZED,
     ASSUME_NO_GROWTH,
     ASSUME_CAPACITY = ASSUME_NO_GROWTH + IR_MAX_RANK
 };
@@ -217,6 +223,8 @@ bool assume_numbered(Compiler *c, IrNode *ok, uint64_t which);
 uint64_t assumption_id(const Compiler *c, uint64_t which);
 bool assumption_failed(const Compiler *c, uint64_t id);
 void emit_assumption(Compiler *c, IrNode *ok, uint64_t id);
+/* Starts the specialisation again, with the assumption among those that have failed. */
+_Noreturn void restart_without(Compiler *c, uint64_t id);
 
 /* ---- need.c ---- */
 

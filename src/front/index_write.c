@@ -148,6 +148,15 @@ static void size_colons(Compiler *c, const Subscript *each, int count, const Sha
     }
 }
 
+void store_reach(Compiler *c, Subscripts subscripts, const Shape *value, IrNode **extents) {
+    Subscript each[IR_MAX_RANK] = {0};
+    Dim dims[IR_MAX_RANK] = {0};
+    for (int axis = 0; axis < subscripts.count; axis++) each[axis] = subscript_of(c, subscripts, axis);
+    size_colons(c, each, subscripts.count, value, dims);
+    for (int axis = 0; axis < subscripts.count; axis++)
+        extents[axis] = each[axis].is_colon ? dims[axis].extent : subscript_reach(c, &each[axis]);
+}
+
 /* The array's extents as the colons of an assignment see them. */
 static void colon_dims(Compiler *c, const Subscript *each, int count, const Shape *shape, const Shape *value,
                        Dim *dims) {

@@ -3,7 +3,9 @@
 #include "front/appends.h"
 
 #include "front/deferred.h"
+#include "front/fresh.h"
 #include "front/hoist.h"
+#include "front/presized.h"
 #include "front/range.h"
 #include "front/shape.h"
 #include "front/trend.h"
@@ -26,6 +28,7 @@ typedef struct {
     bool is_counted;     /* `count` ends it, and not a condition */
     bool defers;         /* its assignments to items of containers */
     Deferred *deferred;
+    const Presized *presized;
     bool is_better_unrolled, is_better_peeled;
 } Loop;
 
@@ -193,6 +196,7 @@ typedef struct {
     Store entry;
     Carried *carried;
     Appends *appends;
+    const Fresh *fresh;
     IrBlock *body, *head; /* of the latest trial */
     StagedLoop staged;
 } Staging;
@@ -206,7 +210,9 @@ static bool run_trial(Compiler *c, Staging *staging, IrBlock *outside) {
     *staged = (StagedLoop){
         .outer = at->loop, .counter = ir_counter(c->b, staging->body, staging->count), .count = staging->count};
 
+    const Fresh *outer_fresh = at->fresh;
     at->loop = staged;
+    at->fresh = staging->fresh;
     carried_enter(c, staging->carried, staging->body);
     staging->head = build_head(c, loop, staging->body);
     staged->condition = staging->head ? staging->head->yields.items[0] : NULL;
@@ -223,9 +229,12 @@ static bool run_trial(Compiler *c, Staging *staging, IrBlock *outside) {
     if (loop->defers) staged->deferred = deferred_open_round(c, loop->uses);
     run_body(c, loop);
     if (loop->defers) deferred_close_round(c, staged->deferred);
+    presized_close_round(c, loop->presized);
+    fresh_clear(c, at->fresh, outer_fresh);
     clear_dead(c, loop->liveness->round);
     bool is_void = appends_close_round(c, staging->appends, staging->carried, staged->counter);
     at->loop = staged->outer;
+    at->fresh = outer_fresh;
     return !is_void && !carried_widen(c, staging->carried, staged->condition);
 }
 
@@ -244,6 +253,18 @@ static void clear_overwritten(Compiler *c, const Loop *loop) {
     if (is_for(loop)) variable_set(c, loop->stmt->as.for_loop.variable.name, NULL);
 }
 
+/* Whether it is worth freeing the rounds of each other, in ways that the prelude does not need. */
+static bool may_run_at_once(const Compiler *c, const Loop *loop) {
+    return loop->is_counted && !loop->defers && !loop_can_leave(loop->body) && !in_prelude(c);
+}
+
+static const Fresh *find_fresh(Compiler *c, const Loop *loop, const Store *entry) {
+    const Fresh *outer = c->evaluator->at.fresh;
+    if (!may_run_at_once(c, loop)) return outer;
+    const Fresh *fresh = fresh_find(c, loop->uses, loop->liveness);
+    return fresh != outer && loop->done == 0 && first_round_sets_up(c, loop, entry) ? outer : fresh;
+}
+
 static Staging find_fixed_point(Compiler *c, Loop *loop) {
     IrBlock *outside = c->b->block;
     Staging staging = {.loop = loop, .count = loop->count};
@@ -255,6 +276,8 @@ static Staging find_fixed_point(Compiler *c, Loop *loop) {
     clear_dead(c, loop->liveness->round);
     if (runs) clear_overwritten(c, loop);
     staging.entry = store_copy(c, &c->evaluator->store);
+    staging.fresh = find_fresh(c, loop, &staging.entry);
+    fresh_clear(c, staging.fresh, c->evaluator->at.fresh);
     staging.appends = appends_new(c, loop->uses, staging.count, is_whole);
     staging.carried = carried_new(c, &c->evaluator->store, loop->uses, staging.count, runs, is_whole);
     for (int trial = 0; trial < MAX_TRIALS; trial++)
@@ -288,22 +311,38 @@ static bool is_better_unrolled(Compiler *c, const Staging *staging) {
     return carried_changes_size(staging->carried) && ends_within(c, loop, &staging->entry, MAX_RESIZING_ROUNDS);
 }
 
+static void find_fixed_point_again(Compiler *c, void *data) {
+    Staging *staging = data;
+    c->evaluator->store = staging->entry;
+    *staging = find_fixed_point(c, staging->loop);
+}
+
+/* The outermost loop does so for those inside it, also while it looks ahead. */
+static void presize_arrays(Compiler *c, Staging *staging) {
+    Loop *loop = staging->loop;
+    Position *at = &c->evaluator->at;
+    if (at->loop || at->presized || !may_run_at_once(c, loop)) return;
+    loop->presized = at->presized = presized_begin(c, loop->uses, staging->carried, &staging->entry);
+    if (loop->presized && attempt(c, find_fixed_point_again, staging)) presized_give_up(c, loop->presized);
+}
+
 static void stage_rounds(Compiler *c, void *data) {
     Loop *loop = data;
     limit_control_depth(c);
+    loop->presized = NULL;
     Staging staging = find_fixed_point(c, loop);
-    if (find_count(c, &staging)) {
-        c->evaluator->store = staging.entry;
-        staging = find_fixed_point(c, loop);
-    }
+    if (find_count(c, &staging)) find_fixed_point_again(c, &staging);
     loop->is_better_unrolled = is_better_unrolled(c, &staging);
     loop->is_better_peeled = loop->done == 0 && (staging.staged.reads_unset || carried_changes_size(staging.carried)) &&
                              first_round_sets_up(c, loop, &staging.entry);
     if (loop->is_better_unrolled || loop->is_better_peeled) return;
+    presize_arrays(c, &staging);
     loop->deferred = staging.staged.deferred;
     if (loop->deferred) deferred_collect(c, loop->deferred, staging.carried);
     carried_finish(c, staging.carried, staging.head);
     appends_finish(c, staging.appends);
+    presized_finish(c, loop->presized);
+    if (loop->presized) c->evaluator->at.presized = NULL;
 }
 
 /* Returns whether the remaining rounds are now a LOOP. If not, *failure says why, or is NULL if they are better run

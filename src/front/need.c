@@ -31,10 +31,8 @@ static void catch_up(Compiler *c) {
     for (; ev->executed_count < nodes->count; ev->executed_count++) {
         const IrNode *node = nodes->items[ev->executed_count];
         Restart restart = {0};
-        if (node->op == IR_GUARD || !ir_has_effect(node) || interp_execute(ev->interp, node, &restart)) continue;
-        VEC_PUSH(c->ctx, ev->failed_assumptions, restart.assumption);
-        ev->must_restart = true;
-        fail_fatally(c, "an assumption failed");
+        if (node->op != IR_GUARD && ir_has_effect(node) && !interp_execute(ev->interp, node, &restart))
+            restart_without(c, restart.assumption);
     }
 }
 

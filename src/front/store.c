@@ -1,7 +1,9 @@
 /* Frames and their variables. */
 #include "front/evaluator.h"
 
+#include "front/fresh.h"
 #include "front/packed.h"
+#include "front/presized.h"
 
 #include <string.h>
 
@@ -114,7 +116,10 @@ const char *slot_name(Compiler *c, size_t index) {
 Slot variable_slot(Compiler *c, const char *name) {
     const Frame *frame = c->evaluator->at.frame;
     int number = scope_find(frame->scope, name);
-    return number < 0 ? (Slot){0} : slot_in(c, &c->evaluator->store, frame->slots[number]);
+    if (number < 0) return (Slot){0};
+    size_t index = frame->slots[number];
+    if (presized_at(c, index)) presized_give_up(c, presized_at(c, index));
+    return fresh_read(c, index, slot_in(c, &c->evaluator->store, index));
 }
 
 bool is_assigned(Compiler *c, const char *name) {
@@ -154,6 +159,7 @@ void variable_set(Compiler *c, const char *name, const Value *value) {
     const Frame *frame = c->evaluator->at.frame;
     int number = scope_find(frame->scope, name);
     if (number < 0) return;
+    if (presized_at(c, frame->slots[number])) presized_give_up(c, presized_at(c, frame->slots[number]));
     c->evaluator->store.items[frame->slots[number]] = (Slot){.value = value};
     if (!in_prelude(c) && value && value->kind == VALUE_ARRAY && !value->node->name && value->node->op != IR_CONST)
         value->node->name = name;

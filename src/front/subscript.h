@@ -18,6 +18,8 @@ IrNode *subscript_fits(Compiler *c, const Subscript *subscript, IrNode *limit);
 void check_subscript(Compiler *c, Subscripts subscripts, int which, const Subscript *subscript, IrNode *limit);
 /* The extent that an array needs to have all of the positions. */
 IrNode *subscript_reach(Compiler *c, const Subscript *subscript);
+/* For each subscript, the extent that storing a value of this shape would give an array that does not exist. */
+void store_reach(Compiler *c, Subscripts subscripts, const Shape *value, IrNode **extents);
 /* The positions laid along `axis`, and how many there are; `dim` is what a colon stands for. */
 IrNode *subscript_along(Compiler *c, const Subscript *subscript, int axis, Dim dim, Dim *count);
 /* The subscript's mask in the shape of `base`, if it has one for each element; else NULL. */

@@ -69,6 +69,22 @@ IrNode *trend_peak(IrBuilder *b, const IrBlock *body, IrNode *count, IrNode *nod
     return ir_binary(b, FN_MAX, first, trend_at(b, body, node, ir_binary(b, FN_SUB, count, ir_index(b, 1))));
 }
 
+static IrNode *greatest_within(IrBuilder *b, const IrBlock *body, IrNode *count, const IrNode *param, IrNode *next,
+                               IrNode *initial, int depth) {
+    if (next == param) return initial;
+    for (int side = 0; side < 2 && depth && ir_is_map(next, FN_MAX); side++) {
+        IrNode *other = next->args[!side], *peak = other->range.whole ? trend_peak(b, body, count, other) : NULL;
+        IrNode *rest = peak ? greatest_within(b, body, count, param, next->args[side], initial, depth - 1) : NULL;
+        if (rest) return ir_binary(b, FN_MAX, rest, peak);
+    }
+    return NULL;
+}
+
+IrNode *trend_greatest(IrBuilder *b, const IrBlock *body, IrNode *count, const IrNode *param, IrNode *next,
+                       IrNode *initial) {
+    return greatest_within(b, body, count, param, next, initial, MAX_DEPTH);
+}
+
 IrNode *trend_marks(IrBuilder *b, const IrBlock *body, IrNode *count, const IrNode *param, IrNode *next,
                     IrNode *initial) {
     if (next->op != IR_UPDATE || next->args[UPDATE_BASE] != param || next->as.domain->rank > 0) return NULL;

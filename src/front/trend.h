@@ -9,8 +9,11 @@ IrNode *trend_at(IrBuilder *b, const IrBlock *body, IrNode *node, IrNode *round)
 /* The amount, the same in every round, by which the scalar `next` exceeds `param`, a parameter of `body`; else NULL.
  * It is exact only if both are whole. */
 IrNode *trend_step(IrBuilder *b, const IrBlock *body, const IrNode *param, IrNode *next);
-/* The greatest value of a T_INDEX scalar in `count` > 0 rounds, if that comes in the first or the last; else NULL. */
+/* The greatest value of a whole scalar in `count` > 0 rounds, if that comes in the first or the last; else NULL. */
 IrNode *trend_peak(IrBuilder *b, const IrBlock *body, IrNode *count, IrNode *node);
+/* If `next` is the greatest of `param` and such scalars: `initial` after `count` > 0 rounds. Else NULL. */
+IrNode *trend_greatest(IrBuilder *b, const IrBlock *body, IrNode *count, const IrNode *param, IrNode *next,
+                       IrNode *initial);
 /* If `next` is `param` with one element set to a constant: `initial` after `count` such rounds. Else NULL. */
 IrNode *trend_marks(IrBuilder *b, const IrBlock *body, IrNode *count, const IrNode *param, IrNode *next,
                     IrNode *initial);

@@ -20,17 +20,19 @@ typedef struct {
     LoopUse *uses;
     VEC(Filled *) filled; /* the targets so far, in this block and those around it */
     Table targets;        /* a Filled, by the hash of its text */
-    bool is_conditional, in_subscript, saw_end;
+    bool is_conditional, in_subscript;
 } Survey;
 
-typedef enum { USE_OTHER, USE_FILL, USE_SUM, USE_APPEND, USE_STORE } UseKind;
+typedef enum { USE_OTHER, USE_SET, USE_INDEX, USE_FILL, USE_SUM, USE_APPEND, USE_STORE } UseKind;
 
 static LoopUse *note_use(Survey *survey, const Expr *name, UseKind kind) {
     LoopUse *use = &survey->uses[scope_find(survey->scope, name->as.name)];
     use->only_filled &= kind == USE_FILL;
+    use->only_indexed &= kind == USE_FILL || kind == USE_INDEX;
     use->only_summed &= kind == USE_SUM;
     use->only_appended &= kind == USE_APPEND;
-    use->only_stored &= kind != USE_OTHER && kind != USE_SUM;
+    use->only_stored &= kind == USE_FILL || kind == USE_APPEND || kind == USE_STORE;
+    use->reads += kind != USE_SET;
     return use;
 }
 
@@ -65,16 +67,29 @@ static void survey_subscripts(Survey *survey, const ExprList *subscripts) {
     survey->in_subscript = was_in_subscript;
 }
 
+static void find_end(void *found, const Expr *expr) {
+    *(bool *)found |= expr->kind == EXPR_END;
+    visit_operands(expr, find_end, found);
+}
+
+static bool has_end(const ExprList *subscripts) {
+    bool found = false;
+    for (size_t i = 0; i < subscripts->count; i++) find_end(&found, subscripts->items[i]);
+    return found;
+}
+
 static void survey_expression(void *data, const Expr *expr) {
     Survey *survey = data;
-    survey->saw_end |= expr->kind == EXPR_END;
     if (expr->kind == EXPR_NAME) {
         note_use(survey, expr, USE_OTHER)->subscripts |= survey->in_subscript;
     } else if (expr->kind == EXPR_PAREN_INDEX || expr->kind == EXPR_BRACE_INDEX) {
+        const Expr *base = expr->as.index.base;
         if (reads_what_is_filled(survey, expr))
             note_use(survey, accessed_root(expr), USE_FILL)->only_stored = false;
+        else if (expr->kind == EXPR_PAREN_INDEX && base->kind == EXPR_NAME && !has_end(&expr->as.index.args))
+            note_use(survey, base, USE_INDEX)->subscripts |= survey->in_subscript;
         else
-            survey_expression(survey, expr->as.index.base);
+            survey_expression(survey, base);
         survey_subscripts(survey, &expr->as.index.args);
     } else {
         visit_operands(expr, survey_expression, survey);
@@ -86,7 +101,8 @@ static void survey_expression(void *data, const Expr *expr) {
 static void survey_store(Survey *survey, const Expr *target) {
     const Expr *root = accessed_root(target);
     if (root->kind != EXPR_NAME) return;
-    LoopUse *use = note_use(survey, root, root == target ? USE_OTHER : USE_STORE);
+    LoopUse *use = note_use(survey, root, root == target ? USE_SET : USE_STORE);
+    use->is_set_first |= !use->reads;
     for (const Expr *step = target; step != root; step = accessed_base(step)) {
         bool is_index = step->kind == EXPR_PAREN_INDEX || step->kind == EXPR_BRACE_INDEX;
         use->stores_items |= step->kind == EXPR_BRACE_INDEX || (is_index && step != target);
@@ -103,9 +119,8 @@ static void survey_target(Survey *survey, const Expr *target) {
         return;
     }
     const ExprList *subscripts = &target->as.index.args;
-    survey->saw_end = false;
     survey_subscripts(survey, subscripts);
-    LoopUse *use = note_use(survey, base, survey->saw_end ? USE_STORE : USE_FILL);
+    LoopUse *use = note_use(survey, base, has_end(subscripts) ? USE_STORE : USE_FILL);
     for (size_t axis = 0; axis < subscripts->count && axis < SLF_MAX_DIMS; axis++)
         if (subscripts->items[axis]->kind == EXPR_COLON) use->colon_axes |= 1U << axis;
     use->fills_linearly |= subscripts->count == 1;
@@ -203,7 +218,7 @@ static void survey_assignment(Survey *survey, const Stmt *stmt) {
     if (is_single && first->kind == EXPR_NAME && survey_sum(survey, first->as.name, value)) {
         note_use(survey, first, USE_SUM);
     } else if (!is_single || deletes || !survey_append(survey, first, value)) {
-        if (first->kind == EXPR_NAME) note_use(survey, first, USE_OTHER)->set_conditionally |= survey->is_conditional;
+        if (first->kind == EXPR_NAME) note_use(survey, first, USE_SET)->set_conditionally |= survey->is_conditional;
         survey_expression(survey, value);
         for (size_t i = 0; i < targets->count; i++) {
             if (deletes)
@@ -226,7 +241,7 @@ static void survey_block(void *data, const Block *block) {
         else
             visit_expressions(stmt, survey_expression, survey);
         if (stmt->kind == STMT_FOR)
-            note_use(survey, &(Expr){.kind = EXPR_NAME, .as.name = stmt->as.for_loop.variable.name}, USE_OTHER);
+            note_use(survey, &(Expr){.kind = EXPR_NAME, .as.name = stmt->as.for_loop.variable.name}, USE_SET);
         survey->is_conditional |= stmt->kind != STMT_FOR;
         visit_blocks(stmt, survey_block, survey);
         survey->is_conditional = was_conditional;
@@ -239,6 +254,7 @@ const LoopUse *loop_uses(Context *ctx, const Scope *scope, const Stmt *loop) {
     for (size_t i = 0; i < scope->names.count; i++) {
         bool is_private = !name_in(scope->always, i);
         survey.uses[i] = (LoopUse){.only_filled = is_private,
+                                   .only_indexed = is_private,
                                    .only_summed = is_private,
                                    .only_appended = is_private,
                                    .only_stored = is_private,

@@ -31,6 +31,7 @@ FUNCTIONS += (functions.over_columns, functions.raising)
 ALGEBRA = (library_code.factorization, library_code.pages, a.solve, a.product)
 SIGNALS = (library_code.real_transform, library_code.nonuniform, library_code.smooth, library_code.columnwise)
 IDIOMS = (idioms.delay_line, idioms.cells_of_slices, idioms.left_over, idioms.never_allocated, idioms.one_subscript)
+IDIOMS += (idioms.grown_by_stores, idioms.best_match)
 ANY = RARE + CLASSES + VIEWS + EXTENTS + FUNCTIONS + ALGEBRA + SIGNALS + IDIOMS + (scalar_code, moving_windows)
 STEPS = {step.__name__: step for step in COMMON + ANY}
 TINY = (1, 2, 3, 4, 5, 6, 7, 9)

@@ -138,3 +138,57 @@ def one_subscript(w, x):
             w.line(w.pick(store, f"if {e}({i}, {k}) > 0, {store} end", f"{before} = {table}; {store}"))
         w.line(f"{y}(:, {k}) = {tamed(f'sum({table}, 2)' + w.pick('', f' + {before}(:, 1)'))};")
     return y
+
+
+def grown_by_stores(w, x):
+    """A loop grows an array by subscripts, under conditions, and may read it or look at its size meanwhile."""
+    count, k, i, made = w.pick(9, 40), w.name("k"), w.name("k"), w.name("i")
+    if not can_loop(w, 16 * count):
+        return x
+    e = w.data((8, count, 1))
+    y = w.let(w.zeros((1, count, 1)), e, shape=(1, count, 1), bound=BOUND)
+    one, three, some = f"{e}({i}, {k})", f"{e}({i} + (1:3), {k})", f"double(mod({e}(8, {k}), 3)) + 1"
+    start, rows = w.pick(("[]", 0), ("[]", 0), ("[]", 0), ("5", 1), ("[1 2 3]", 1), ("ones(3, 2)", 3))
+    along = [(k, one), (f"2 * {k} + {i}", one), (f"{k} + (0:2)", three), (f"{count + 1} - {k}", one)]
+    columns = [(f":, {k}", three), (f"{w.pick(2, some)}, {k}", one), (f"1:3, {k}", three)]
+    pages = [(f":, {i}, {k}", three), (f"{some}, {i}, {k}", one), (f"1, 2, {k}", one)]
+    others = [(f"{i}, {k}", one), (f"{k}, {i}", one), (f"{k}, {some}", one), (f"{i} + (0:2), {k}, 2", three)]
+    family = w.pick(*[along] * (rows < 3), *[columns, pages] * (rows != 1), others)
+    stores = [family[0] if family in (columns, pages) else w.pick(*family), *w.random.sample(family, w.pick(0, 0, 1))]
+    if family is others:
+        stores = stores[:1]
+    w.line(w.pick(*[f"clear {made}"] * 2 * (rows == 0), f"{made} = {w.float_class}({start});"))
+    with w.block(f"for {k} = {w.pick(f'1:{count}', f'1:{count}', f'{count}:-1:1')}", rounds=count):
+        test = w.pick("true", "true", f"{one} > {w.pick(0, 7, 99)}", f"mod({k} + {i}, 4) == 1", f"{k} < 7")
+        with w.block(f"for {i} = 1:{w.pick(1, 4, 4, some)}", rounds=4), w.block(f"if {test}"):
+            for place, value in stores:
+                w.line(f"{made}({place}) = {value};")
+            near = place.replace(k, f"max({k} - 1, 1)") if place == k else place
+            reads = f"{made}({place})", f"{made}({near})", f"{made}(1)", f"numel({made})", f"{made}(end)"
+            w.line(w.pick("", "", f"{y}({k}) = {tamed(f'sum({w.pick(*reads)})')};"))
+        if test == "true" and family is pages:
+            page = f"{made}(:, {w.pick('1', ':')}, {k})"
+            w.line(f"{y}({k}) = {tamed(f'sum(sum({page}, 1), 2)')};")
+    w.line(f"if ~exist('{made}', 'var'), {made} = {w.float_class}([-1 -1]); end")
+    weighted = f"sum({made}(:) .* mod(1:numel({made}), 5)', 1)"
+    w.line(f"{y}(1:4) = {y}(1:4) + [size({made}, 1), size({made}, 2), size({made}, 3), mod({weighted}, 97)];")
+    w.line(f"{y} = {tamed(y)};")
+    return y
+
+
+def best_match(w, x):
+    """A slice sets a variable under a condition and then reads it. Some slices may see what an earlier one set."""
+    count, k, j, i, found = w.pick(9, 40), w.name("k"), w.name("k"), w.name("k"), w.name("i")
+    if not can_loop(w, 16 * count):
+        return x
+    e = w.data((8, count, 1))
+    y = w.let(w.zeros((2, count, 1)), e, shape=(2, count, 1), bound=BOUND)
+    with w.block(f"for {k} = 1:{count}", rounds=count), w.block(f"for {j} = 1:2", rounds=2):
+        least = w.hide(f"{w.float_class}({w.pick('-99', '-99', '4', f'{j} * 100 - 199')})")
+        w.line(f"if {k} + {j} + abs({e}(1)) == 2 + abs({e}(1)), {least} = {w.float_class}(-99); end")
+        value = w.pick(f"{w.float_class}({i})", f"{e}(1:2, {k}) + {i}", f"{e}(1:{i}, {k})")
+        with w.block(f"for {i} = 1:8", rounds=8):
+            w.line(f"if {e}({i}, {k}) > {least}, {least} = {e}({i}, {k}); {found} = {value}; end")
+        store = f"{y}({j}, {k}) = {tamed(f'sum({found}, 1)')};"
+        w.line(w.pick(store, store, f"if {least} > 4, {store} end", f"if exist('{found}', 'var'), {store} end"))
+    return y
