@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from harness import DEVICES, Snippet, Table, explain, table
+from harness import DEVICES, Snippet, Table, explain, run, table
 
 GIVEN = """
 x = randn(32, 40); z = single(complex(randn(32, 40), randn(32, 40))); h = randn(32, 1); s = randn(700, 1);
@@ -223,6 +223,57 @@ test_an_inner_loop_without_rounds_leaves_what_an_earlier_round_set = table(
     given=GIVEN,
     compiled=True,
 )
+
+# ---- Heavy work after a state ----
+
+SMOOTHED = "v = abs(fft(x(:, k))); g = g / 2 + v;"
+LATE = {  # the code, and the slices of its parallel kernels
+    "an inverse transform": (f"{SMOOTHED} y(:, k) = real(ifft(v ./ g));", [40, 40]),
+    "under a branch": (f"{SMOOTHED} if g(2) > 9, y(:, k) = sort(g); end", [40, 40]),
+    "summed": (f"{SMOOTHED} y1 = y1 + sort(g);", [40, 40]),
+    "with nothing before it": ("g = g / 2 + x(:, k); y(:, k) = sort(g);", [40]),
+    "fed back": (f"{SMOOTHED} y(:, k) = sort(g); g(1) = y(9, k);", [40]),
+}
+LATE_TABLE = Table(
+    [Snippet(each_column(body, "y = x; y1 = h; g = h .^ 2;"), GIVEN, overall=True) for body, _ in LATE.values()]
+)
+
+
+@pytest.mark.parametrize("index", range(len(LATE)), ids=list(LATE))
+def test_work_that_only_reads_a_state_is_parallel(index: int, device: str) -> None:
+    LATE_TABLE.check(index, device)
+    kernels = explain(LATE_TABLE.source(index), *LATE_TABLE.arguments(index))["kernels"]
+    assert [kernel["slices"] for kernel in kernels if kernel["kind"] == "loop"] == list(LATE.values())[index][1]
+
+
+test_a_root_in_the_state_may_turn_complex = table(
+    each_column("g = sqrt(g + x(:, k)); if g(1) ~= g(1), error('NaN'); end, y(:, k) = fft(g);", "y = x; g = h;"),
+    given=GIVEN,
+    compiled=True,
+)
+
+# ---- Large sums across slices ----
+
+VOTES = """
+    function y = f(x, y)
+    places = reshape(1:numel(y), size(y));
+    for p = find(x > 0)'
+        y = y + sin(p / 100 * places);
+    end"""
+
+
+@pytest.mark.parametrize("share", [0, 0.002, 0.1, 1])
+def test_a_count_from_the_data_is_spread_over_the_runs(share: float, device: str) -> None:
+    x, y = (np.arange(3000)[:, None] < 3000 * share) * 1.0, np.ones((80, 90))
+    terms = np.sin(np.arange(1, x.sum() + 1)[:, None] / 100 * np.arange(1, y.size + 1))
+    np.testing.assert_allclose(run(VOTES, x, y, device=device)[0].ravel("F"), 1 + terms.sum(0), atol=1e-8)
+
+
+def test_each_multiprocessor_gets_a_share_of_a_large_sum() -> None:
+    source = "function y = f(x, w)\ny = 0 * w;\nfor k = 1:size(x, 2), v = sort(x(:, k)); y = y + v(w); end"
+    report = explain(source, np.ones((64, 1320)), np.ones((300, 300)), target="sm_90")
+    assert [kernel["slices"] for kernel in report["kernels"] if kernel["kind"] == "loop"] == [132]
+
 
 # ---- Delay lines ----
 

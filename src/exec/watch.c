@@ -50,7 +50,10 @@ static void name_slice(slf_diag *diag, const PlanKernel *kernel, int64_t slice) 
     if (kernel->origin != KERNEL_LOOP || strstr(diag->message, "(in slice ")) return;
     size_t used = strlen(diag->text);
     int64_t rounds = kernel->rounds_per_slice;
-    if (rounds > 1)
+    if (rounds == 0)
+        snprintf(diag->text + used, sizeof diag->text - used, "\nnote: in a slice of the loop at line %u",
+                 kernel->span.line);
+    else if (rounds > 1)
         snprintf(diag->text + used, sizeof diag->text - used,
                  "\nnote: in one of slices %" PRId64 " to %" PRId64 " of the loop at line %u", slice * rounds + 1,
                  (slice + 1) * rounds, kernel->span.line);

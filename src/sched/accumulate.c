@@ -9,7 +9,9 @@
 enum {
     TABLE_BYTES = 16 << 20, /* that the shares may always take */
     MIN_RUNS = 16,
-    MAX_OVERLAP = 16, /* of windows whose shares are kept as windows */
+    GPU_TABLE_BYTES = 256 << 20, /* that they may take to give each of a GPU's units a run, */
+    GPU_MEMORY_SHARE = 32,       /* but no more than this part of its memory */
+    MAX_OVERLAP = 16,            /* of windows whose shares are kept as windows */
     MEMORY_SHARE = 8,
 };
 
@@ -118,15 +120,19 @@ static void build_rounds(Rewriter *r, const Expansion *e, bool in_runs) {
 
 static bool is_done_in_runs(const Expansion *e, int index) { return accumulates(e, index) && !e->by_window[index]; }
 
-/* A loop over runs of `length` rounds, with a share for each run. The other carried values are read here as they were
- * before the loop, which is all that a round can see of them. */
-static void build_runs(Rewriter *r, const Expansion *e, int64_t length) {
+static IrNode *divided_up(IrBuilder *b, IrNode *x, IrNode *y) {
+    return ir_binary(b, FN_DIV, ir_binary(b, FN_ADD, x, ir_binary(b, FN_SUB, y, ir_index(b, 1))), y);
+}
+
+/* A loop over at most `most` runs of `least` rounds or more, with a share for each run. The other carried values are
+ * read here as they were before the loop, which is all that a round can see of them. */
+static void build_runs(Rewriter *r, const Expansion *e, int64_t most, int64_t least) {
     IrBuilder *b = r->b;
     const IrNode *old = e->loop;
     IrNode *count = rewritten(r, old->args[0]);
-    IrNode *per_run = build_soft_index(b, length, UINT64_MAX);
-    IrNode *padded = ir_binary(b, FN_ADD, count, build_soft_index(b, length - 1, UINT64_MAX));
-    NewLoop runs = loop_open(b, ir_binary(b, FN_DIV, padded, per_run));
+    IrNode *most_runs = build_soft_index(b, most, UINT64_MAX);
+    IrNode *per_run = ir_binary(b, FN_MAX, divided_up(b, count, most_runs), build_soft_index(b, least, UINT64_MAX));
+    NewLoop runs = loop_open(b, ir_binary(b, FN_MIN, divided_up(b, count, per_run), most_runs));
     IrNode *first = ir_binary(b, FN_MUL, runs.counter, per_run);
     IrNode *rounds = ir_binary(b, FN_MIN, per_run, ir_binary(b, FN_SUB, count, first));
 
@@ -162,6 +168,12 @@ static bool keeps_windows(const Carried *carried) {
            window->width <= MAX_OVERLAP * window->factor;
 }
 
+static double most_runs(const Target *target, double share_bytes, double other_bytes) {
+    double runs = fmax(floor(fmax(TABLE_BYTES, 2 * other_bytes) / fmax(share_bytes, 1)), MIN_RUNS);
+    double room = target->is_gpu ? fmin(GPU_TABLE_BYTES, (double)target->memory_bytes / GPU_MEMORY_SHARE) : 0;
+    return fmax(runs, fmin(target->units, floor(room / fmax(share_bytes, 1))));
+}
+
 static bool visit(Scheduler *s, Rewriter *r, IrNode *node) {
     if (!is_counted_loop(node) || has_few_vast_rounds(s, node)) return false;
     LoopFacts facts = loop_facts(s->ctx, node);
@@ -177,15 +189,18 @@ static bool visit(Scheduler *s, Rewriter *r, IrNode *node) {
 
     /* Runs cannot store windows, so a loop that has both is then run twice; a table like its outputs costs less. */
     double rounds = (double)loop_max_count(node);
-    double runs = fmax(floor(fmax(TABLE_BYTES, 2 * other_bytes) / fmax(share_bytes, 1)), MIN_RUNS);
+    double runs = most_runs(s->target, share_bytes, other_bytes);
     /* A share is cleared and combined whole, which a run of rounds that each touch little of it must be worth. */
-    if (other_bytes == 0) runs = fmin(runs, ceil(work_of(node) / fmax(share_bytes / sizeof(double), 1)));
+    double worthwhile = ceil(work_of(node) / fmax(share_bytes / sizeof(double), 1));
+    if (other_bytes == 0) runs = fmin(runs, worthwhile);
     bool in_runs = share_bytes > 0 && rounds > runs;
     if (!in_runs || other_bytes > 0) build_rounds(r, &e, in_runs);
     if (!in_runs) return true;
-    int64_t length = (int64_t)ceil(rounds / runs);
-    build_runs(r, &e, length);
-    if (other_bytes == 0) VEC_PUSH(s->ctx, s->runs, (LoopRuns){node->span, length});
+    /* A count from the data is mostly far below its bound, and is then spread over the runs too. */
+    bool is_fixed = node->args[0]->op == IR_CONST;
+    int64_t length = (int64_t)ceil(rounds / (is_fixed ? runs : fmax(runs, worthwhile)));
+    build_runs(r, &e, (int64_t)runs, length);
+    if (other_bytes == 0) VEC_PUSH(s->ctx, s->runs, (LoopRuns){node->span, is_fixed ? length : 0});
     return true;
 }
 

@@ -168,7 +168,7 @@ static bool tables_fit(const Partition *p, const Target *target) {
     return total <= fmin(max_table_bytes, (double)target->memory_bytes / MEMORY_SHARE);
 }
 
-static bool has_parallel_work(const Partition *p) {
+bool has_parallel_work(const Partition *p) {
     for (size_t i = 0; i < p->inside.count; i++) {
         const IrNode *node = p->inside.items[i];
         bool stores_array = node->op == IR_UPDATE && shape_room(node->as.domain) > 1;
@@ -179,7 +179,7 @@ static bool has_parallel_work(const Partition *p) {
 }
 
 bool distribute_loop(Scheduler *s, Rewriter *r, const Partition *p) {
-    if (!has_parallel_work(p) || !tables_fit(p, s->target)) return false;
+    if (!tables_fit(p, s->target)) return false;
     Part part = {r, p, false, NEW_ARRAY(s->ctx, IrNode *, p->crossing.count)};
     for (size_t i = 0; i < p->crossing.count; i++) part.tables[i] = new_table(&part, p->crossing.items[i]);
     build_loop(&part, p->facts->loop);
@@ -192,8 +192,11 @@ static bool visit(Scheduler *s, Rewriter *r, IrNode *node) {
     if (!is_counted_loop(node) || has_few_vast_rounds(s, node)) return false;
     LoopFacts facts = loop_facts(s->ctx, node);
     if (rounds_are_separable(&facts)) return false;
-    Partition p = partition_loop(s->ctx, &facts, NULL);
-    return distribute_loop(s, r, &p);
+    IrNodes tied = {0};
+    for (int i = 0; i < carried_count(node); i++)
+        if (facts.carried[i].kind == CARRY_DEPENDENT) VEC_PUSH(s->ctx, tied, carried_param(node, i));
+    Partition p = partition_loop(s->ctx, &facts, tied);
+    return has_parallel_work(&p) && distribute_loop(s, r, &p);
 }
 
 IrFunc *distribute_loops(Scheduler *s, const IrFunc *func) { return rewrite_outside_kernels(s, func, visit); }

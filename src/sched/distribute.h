@@ -16,9 +16,11 @@ typedef struct {
     IrNodes crossing; /* the others that the ordered part needs */
 } Partition;
 
-/* The ordered part starts from the dependent carried values and from `later`, an inner loop that may be NULL. */
-Partition partition_loop(Context *ctx, const LoopFacts *facts, const IrNode *later);
-/* Builds the two loops. False, with nothing done, if the first would have too little to do, or its tables too much. */
+/* The ordered part, which comes second, is the nodes of `later` and all that depends on them. */
+Partition partition_loop(Context *ctx, const LoopFacts *facts, IrNodes later);
+/* Whether the first part has enough to do for a kernel of its own. */
+bool has_parallel_work(const Partition *p);
+/* Builds the two loops. False, with nothing done, if the tables would be too large. */
 bool distribute_loop(Scheduler *s, Rewriter *r, const Partition *p);
 
 /* Whether a node is more than either part would care to repeat. */

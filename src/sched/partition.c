@@ -61,8 +61,6 @@ static void order_arrays_of(Partition *p, const IrNode *node) {
 
 static void find_ordered(Partition *p) {
     const IrNode *loop = p->facts->loop;
-    for (int i = 0; i < carried_count(loop); i++)
-        if (p->facts->carried[i].kind == CARRY_DEPENDENT) order(p, carried_param(loop, i));
     for (size_t before = SIZE_MAX; before != p->ordered.count;) {
         before = p->ordered.count;
         for (size_t i = 0; i < p->inside.count; i++) {
@@ -122,9 +120,9 @@ static void find_crossing(Partition *p) {
     }
 }
 
-Partition partition_loop(Context *ctx, const LoopFacts *facts, const IrNode *later) {
+Partition partition_loop(Context *ctx, const LoopFacts *facts, IrNodes later) {
     Partition p = {.ctx = ctx, .facts = facts, .inside = nodes_inside(ctx, facts->loop)};
-    if (later) order(&p, later);
+    for (size_t i = 0; i < later.count; i++) order(&p, later.items[i]);
     find_ordered(&p);
     find_repeatable(&p);
     find_crossing(&p);

@@ -10,7 +10,7 @@
 /* A loop that was cut into runs of several rounds, each of which is a slice. */
 typedef struct {
     SrcSpan loop;
-    int64_t rounds;
+    int64_t rounds; /* 0 if that depends on the data */
 } LoopRuns;
 
 typedef struct {
@@ -51,6 +51,8 @@ IrFunc *tabulate_delay_lines(Scheduler *s, const IrFunc *func);
 IrFunc *split_recurrences(Scheduler *s, const IrFunc *func);
 /* Splits a loop whose rounds depend on each other into the part that does not, and the rest. */
 IrFunc *distribute_loops(Scheduler *s, const IrFunc *func);
+/* Splits off the heavy work that needs the state of an ordered loop, but adds nothing to it. */
+IrFunc *release_late_work(Scheduler *s, const IrFunc *func);
 /* Turns sums, products and extrema across rounds into a value for each round, combined after the loop. */
 IrFunc *expand_accumulators(Scheduler *s, const IrFunc *func);
 /* On a GPU, makes a perfect nest of a loop and the long one that it ends in, by doing the work between them first. */

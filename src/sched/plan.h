@@ -50,7 +50,7 @@ typedef struct {
     const IrFunc *func; /* the kernel's body as a loop, with what it reaches outside */
     KernelOrigin origin;
     SrcSpan span;             /* of the loop or the first value */
-    int64_t rounds_per_slice; /* of a KERNEL_LOOP */
+    int64_t rounds_per_slice; /* of a KERNEL_LOOP; 0 if that depends on the data */
     bool can_fail;
     bool is_in_place; /* an output is also one of its inputs */
     IrNodes counts;   /* the slice count is the product of these host values, or Kernel.max_slices if there are none */

@@ -35,8 +35,8 @@ static bool visit(Scheduler *s, Rewriter *r, IrNode *node) {
     const IrNode *last_of_nest = innermost_of_nest(s->ctx, node);
     IrNode *inner = final_loop(last_of_nest->as.loop.body);
     if (!inner || !is_worth_splitting(s, node, last_of_nest, inner)) return false;
-    Partition p = partition_loop(s->ctx, &facts, inner);
-    return distribute_loop(s, r, &p);
+    Partition p = partition_loop(s->ctx, &facts, (IrNodes){&inner, 1, 1});
+    return has_parallel_work(&p) && distribute_loop(s, r, &p);
 }
 
 IrFunc *split_nests(Scheduler *s, const IrFunc *func) { return rewrite_outside_kernels(s, func, visit); }

@@ -192,3 +192,30 @@ def best_match(w, x):
         store = f"{y}({j}, {k}) = {tamed(f'sum({found}, 1)')};"
         w.line(w.pick(store, store, f"if {least} > 4, {store} end", f"if exist('{found}', 'var'), {store} end"))
     return y
+
+
+def state_then_work(w, x):
+    """Each slice updates a state, and then does heavy work with it, which may or may not go back into the state."""
+    rows, count, k, j, i = w.pick(17, 40), w.pick(8, 33), w.name("k"), w.name("k"), w.name("k")
+    if not can_loop(w, 12 * count):
+        return x
+    e = w.data((rows, count, 1))
+    y = w.let(w.zeros(e.shape), e, bound=BOUND)
+    state, total = Var(w.hide(w.data((rows, 1, 1))), (rows, 1, 1)), Var(w.hide(f"{w.float_class}(0)"), (1, 1, 1))
+    with w.block(f"for {k} = 1:{count}", rounds=count), w.block(f"for {j} = 1:{w.pick(1, 1, 3)}", rounds=3):
+        fresh = w.hide(w.pick(f"{e}(:, {k})", f"sort({e}(:, {k}) * {j})"))
+        step = f"{state} = {tamed(w.pick(f'{state} + {fresh}', f'cumsum({state}) - {fresh}', fresh))};"
+        work = w.pick(f"sort({state} + {fresh})", f"cumsum({state} .* {fresh})", f"sort({state}({state} > -99))")
+        use = w.pick(
+            f"{y}(:, {k}) = {tamed(work)};",
+            f"{y}(:, {k}) = {tamed(f'{y}(:, {k}) + {work}')};",
+            f"{total} = {total} + max({tamed(work)});",
+            f"for {i} = 1:4, {y}({i}, {k}) = {tamed(f'sum({y}(:, {k})) + {state}({i})')}; end",
+        )
+        steps = [w.pick(text, text, f"if {fresh}({w.pick(1, 9)}) > 0, {text} end") for text in (step, use)]
+        back = f"{state}(1) = {w.pick(f'{y}(2, {k})', f'mod({total}, 5)')};"
+        for text in [*w.random.sample(steps, 2), w.pick("", "", "", back)]:
+            w.line(text)
+    w.show(state)
+    w.show(total)
+    return y
