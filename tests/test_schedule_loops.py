@@ -1,11 +1,12 @@
 """Loops of every kind of dependence give Octave's results, and get the kernels that they should."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
-from harness import DEVICES, Snippet, Table, explain, run, table
+from harness import DEVICES, Snippet, Table, explain, load, run, table
 
 GIVEN = """
 x = randn(32, 40); z = single(complex(randn(32, 40), randn(32, 40))); h = randn(32, 1); s = randn(700, 1);
@@ -329,6 +330,51 @@ def test_the_rounds_of_such_a_loop_become_slices(index: int, device: str) -> Non
     SPLIT.check(index, device)
     report = explain(SPLIT.source(index), *SPLIT.arguments(index), target="opencl")
     assert [kernel["slices"] for kernel in report["kernels"]][-1] == 40 * list(CELLS.values())[index][1]
+
+
+SPECTRUM = "v = abs(fft(w .* cos(i * (1:256)')));"
+TAILS = {
+    "filled": f"for i = 1:90, {SPECTRUM} R(:, i) = v; end, y(:, k) = max(R, [], 2);",
+    "added up": f"t = 0; for i = 1:90, {SPECTRUM} t = t + v; end, y(:, k) = t / max(t);",
+    "smoothed": f"t = w; for i = 1:90, {SPECTRUM} t = t / 2 + v; end, y(:, k) = t;",
+    "narrow": "for i = 1:90, v = sort(w(i:i + 8)); y(i, k) = v(3); end, y(:, k) = cumsum(y(:, k));",
+}
+FEW = Table([Snippet(f"y = B(:, 1:6); for k = 1:6, w = sort(B(:, k)); {body} end", GIVEN) for body in TAILS.values()])
+
+
+@pytest.mark.parametrize("index", range(len(TAILS)), ids=list(TAILS))
+def test_few_slices_are_split_around_an_inner_loop(index: int, device: str) -> None:
+    FEW.check(index, device)
+    report = explain(FEW.source(index), *FEW.arguments(index), target="sm_90")
+    assert 6 * 90 in [kernel["slices"] for kernel in report["kernels"] if kernel["kind"] == "loop"]
+
+
+@pytest.mark.parametrize(("count", "is_few"), [(40, True), (40000, False)])
+def test_few_long_slices_each_get_a_group(count: int, is_few: bool) -> None:
+    code = "y = x(1, :); for k = 1:size(x, 2), for i = 1:90, if x(i, k) > y(k), y(k) = y(k) / 2 + i; end, end, end"
+    (kernel,) = explain(f"function y = f(x)\n{code}", np.ones((90, count)), target="sm_90")["kernels"]
+    assert (kernel["slices_per_block"] == 1) == is_few
+
+
+# ---- Stores at the places of a mask ----
+
+MASKED = [
+    "m = x(:, k) > 0; A(m, 3) = x(m, k);",
+    "p = find(x(:, k) < 1); A(p + 40) = p;",
+    "p = find(x(:, k)' > 0); A(2, p) = A(2, p) + A(3, p);",
+    "v = x(x(:, k) > -1, k); A(v > 0, 1) = v(v > 0);",
+]
+BY_MASK = Table([Snippet(each_column(f"A = B(1:32, 1:40) * k; {body} y(:, k) = sum(A, 2);"), GIVEN) for body in MASKED])
+
+
+@pytest.mark.parametrize("index", range(len(MASKED)))
+def test_a_team_shares_the_stores_at_a_masks_places(index: int, device: str) -> None:
+    BY_MASK.check(index, device)
+    listing = load(BY_MASK.source(index), "cpu").explain(
+        *BY_MASK.arguments(index), target="opencl", listing="kernel-ir"
+    )
+    assert "last writes" not in listing
+    assert not re.search(r"for v\d+", listing)  # one thread, through all the places
 
 
 # ---- Arrays that may not exist when a loop fills them ----

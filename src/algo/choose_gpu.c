@@ -23,6 +23,7 @@ enum {
     ELEMENTS_FOR_A_THREAD = 8, /* where no transform decides */
     MOST_HELD_BYTES = 256,     /* of a transform, in one thread's registers */
     CORNER_SLICES = 8,
+    FEW_FOR_A_UNIT = 8,         /* slices */
     RESERVED_SHARED_BYTES = 64, /* for votes, and for the driver */
 };
 
@@ -97,9 +98,15 @@ static int64_t transform_threads(const Team *team, const SliceFacts *facts, cons
     return divide_up(elements, each);
 }
 
-static int64_t plain_threads(const SliceFacts *facts, int64_t most) {
+bool slices_are_few(const SliceFacts *facts, const Target *target) {
+    return target->is_gpu && facts->has_inner_loop && facts->slices > 1 &&
+           facts->slices <= (int64_t)target->units * FEW_FOR_A_UNIT;
+}
+
+static int64_t plain_threads(const SliceFacts *facts, int64_t most, bool is_alone) {
+    if (is_alone && facts->busiest <= USUAL_WARP && facts->busiest_terms > USUAL_WARP) return smaller(USUAL_WARP, most);
     /* Code that loops over small arrays, such as a factorization, gains nothing from a team but barriers. */
-    bool suits_one = facts->has_inner_loop || (facts->slices_adjacent && facts->code_size < LONG_BODY);
+    bool suits_one = (facts->has_inner_loop && !is_alone) || (facts->slices_adjacent && facts->code_size < LONG_BODY);
     bool is_small = facts->busiest <= MOST_FOR_ONE_THREAD * (suits_one ? 4 : 1);
     if (!is_small && facts->busiest <= USUAL_WARP && facts->code_size >= LONG_BODY && facts->widest <= USUAL_WARP)
         return smaller(power_of_two_from(facts->busiest), most);
@@ -114,9 +121,9 @@ static int64_t plain_threads(const SliceFacts *facts, int64_t most) {
                      facts->widest >= WINDOW_SHARE * facts->busiest && facts->widest <= MOST_BESIDE_WINDOWS;
     if (is_window) return smaller(power_of_two_from(larger(facts->busiest / 2, USUAL_WARP)), most);
     if (is_small && (facts->widest <= MOST_BESIDE_SMALL_STEPS || facts->slices_adjacent)) return 1;
-    if (facts->is_mostly_serial) most = smaller(most, USUAL_WARP);
-    return smaller(power_of_two_from(divide_up(facts->widest, elements_within_budget(facts, ELEMENTS_FOR_A_THREAD))),
-                   most);
+    if (facts->is_mostly_serial) most = smaller(most, is_alone ? GROUP_THREADS : USUAL_WARP);
+    int64_t threads = power_of_two_from(divide_up(facts->widest, elements_within_budget(facts, ELEMENTS_FOR_A_THREAD)));
+    return smaller(is_alone ? larger(threads, USUAL_WARP) : threads, most);
 }
 
 static int default_radix(const SliceFacts *facts) {
@@ -134,7 +141,8 @@ static int64_t threads_among_many(const SliceFacts *facts) {
 
 static void choose_width(Team *team, const SliceFacts *facts, const Target *target, const Overrides *overrides) {
     int64_t most = smaller(MOST_TEAM_THREADS, target->max_group_threads);
-    int64_t threads = plain_threads(facts, facts->slices == 1 ? most : smaller(most, threads_among_many(facts)));
+    int64_t threads = plain_threads(facts, facts->slices == 1 ? most : smaller(most, threads_among_many(facts)),
+                                    slices_are_few(facts, target));
     int64_t elements = 0;
     if (facts->fft_length) {
         bool halves = is_halved(facts);
@@ -152,7 +160,7 @@ static void choose_width(Team *team, const SliceFacts *facts, const Target *targ
 }
 
 static int64_t default_slices(const Team *team, const SliceFacts *facts, const Target *target) {
-    if (facts->slices == 1) return 1;
+    if (facts->slices == 1 || slices_are_few(facts, target)) return 1;
     int64_t filling = larger(GROUP_THREADS / team->width, 1);
     if (team->interleaved && team->staged) {
         int64_t rows =
@@ -172,7 +180,9 @@ static int64_t default_slices(const Team *team, const SliceFacts *facts, const T
     return team->width % 32 ? larger(2 * GROUP_THREADS / team->width, 1) : 1;
 }
 
-Team choose_gpu_team(const SliceFacts *facts, const Target *target, const Overrides *overrides) {
+Team choose_gpu_team(const SliceFacts *given, const Target *target, const Overrides *overrides) {
+    SliceFacts own = *given, *facts = &own;
+    facts->slices_adjacent &= !slices_are_few(given, target);
     Team team = {.max_radix = default_radix(facts), .twiddles = TWIDDLES_DERIVED, .lacks_double = !target->has_double};
     if (overrides->radix) team.max_radix = (int)larger(smaller(overrides->radix, MAX_UNROLLED_RADIX), 2);
     /* A long body's needs cannot be foreseen, and a wrong bound would have it compiled twice. */

@@ -72,7 +72,7 @@ bool choose_gpu_grid(const SliceFacts *facts, const Target *target, const Overri
     if (overrides->held)
         grid.held_bytes = overrides->held < MOST_REGISTER_BYTES ? overrides->held : MOST_REGISTER_BYTES;
 
-    bool shares_group = facts->slices > 1 && team_is_within_warp(&grid, target);
+    bool shares_group = facts->slices > 1 && !slices_are_few(facts, target) && team_is_within_warp(&grid, target);
     grid.slices = overrides->slices ? overrides->slices : shares_group ? GROUP_THREADS / grid.width : 1;
     if (grid.slices > target->max_group_threads / grid.width) grid.slices = target->max_group_threads / grid.width;
     grid.cuts_loops = target->is_gpu; /* a CPU's OpenCL compiler takes minutes over many loops with barriers */

@@ -166,6 +166,28 @@ static unsigned non_unit_axes(const Shape *shape) {
     return axes;
 }
 
+/* If an UPDATE of a vector puts each element that its mask lets through at the count of those so far: the mask as
+ * numbers. Else NULL. */
+static const IrNode *compacted_ones(const IrNode *node) {
+    if (node->op != IR_UPDATE || node->type.shape.rank != 1 || node->as.domain->rank != 1) return NULL;
+    const IrNode *index = node->args[UPDATE_INDICES];
+    if (!ir_is_map(index, FN_ADD) || index->args[1]->range.lo != -1 || index->args[1]->range.hi != -1) return NULL;
+    index = index->args[0];
+    if (index->op != IR_SCAN || index->as.scan.fn != FN_ADD || index->as.scan.axis != 0) return NULL;
+    const IrNode *ones = index->args[0];
+    return ir_is_map(ones, FN_CAST) && ones->args[0] == node->args[UPDATE_MASK] ? ones : NULL;
+}
+
+/* Whether no two elements are equal, since they follow from the places that `find` gives. */
+static bool lists_places(const IrNode *index) {
+    while (index->op == IR_RESHAPE || (ir_is_map(index, FN_ADD) && ir_is_scalar(index->args[1])))
+        index = index->args[0];
+    const IrNode *ones = compacted_ones(index);
+    if (!ones || index->args[UPDATE_VALUE]->op != IR_IOTA) return false;
+    const IrNode *count = index->type.shape.dims[0].extent;
+    return count->op == IR_REDUCE && count->as.reduce.fn == FN_ADD && count->args[0] == ones;
+}
+
 /* Which of the `open` axes of the domain an index's value settles, given the others. As with the digits of a number,
  * the axis of the largest step is settled if the rest cannot add up to that step. */
 static unsigned settled_axis(const IrNode *index, const Shape *domain, unsigned open) {
@@ -173,6 +195,7 @@ static unsigned settled_axis(const IrNode *index, const Shape *domain, unsigned 
         unsigned sorted = 1U << index->as.axis;
         return (non_unit_axes(&index->type.shape) & open) == sorted ? sorted : 0;
     }
+    if (lists_places(index)) return non_unit_axes(&index->type.shape) & open;
     Affine affine;
     if (!ir_affine(index, &affine)) return 0;
     int largest = __builtin_ctz(open);
@@ -187,6 +210,7 @@ static unsigned settled_axis(const IrNode *index, const Shape *domain, unsigned 
 }
 
 bool ir_update_is_injective(const IrNode *update) {
+    if (compacted_ones(update)) return true;
     unsigned open = non_unit_axes(update->as.domain);
     for (unsigned before = 0; open != before;) {
         before = open;

@@ -33,6 +33,7 @@ typedef struct {
     int64_t result_bytes;  /* of all slices; likewise */
     int64_t widest;        /* the most elements that any step works on */
     int64_t busiest;       /* the elements of the step that does the most work, given the loops around it */
+    int64_t busiest_terms; /* the same, but all the terms of a reduction */
     int64_t code_size;     /* about how many instructions it takes for each element that a thread holds */
     int64_t element_bytes; /* of the widest step's type, both parts counted */
     int64_t fft_length;    /* of the transform with the most elements, or 0 */

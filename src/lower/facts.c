@@ -52,6 +52,7 @@ static void note_work(Tally *tally, const IrNode *node) {
     double work = (double)room * (info_of(tally->survey, node) ? guess_trips(tally->survey, node->block) : 1);
     if (work > tally->most_work && node->op != IR_RESULT) {
         tally->most_work = work;
+        facts->busiest_terms = room;
         facts->busiest = node->op != IR_REDUCE ? room : results > room / results ? results : room / results;
     }
     if (info_of(tally->survey, node) && info_of(tally->survey, node)->stored && results > room) room = results;

@@ -57,6 +57,8 @@ IrFunc *release_late_work(Scheduler *s, const IrFunc *func);
 IrFunc *expand_accumulators(Scheduler *s, const IrFunc *func);
 /* On a GPU, makes a perfect nest of a loop and the long one that it ends in, by doing the work between them first. */
 IrFunc *split_nests(Scheduler *s, const IrFunc *func);
+/* The same for an inner loop that other work follows, or that adds up its rounds: it goes first, into tables. */
+IrFunc *split_tails(Scheduler *s, const IrFunc *func);
 /* Restates as array code the loops that run better so, such as a stencil's. */
 IrFunc *spread_loops(Scheduler *s, const IrFunc *func);
 /* Makes transforms that outgrow the chip into passes, which take on the work that follows them. */

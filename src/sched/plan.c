@@ -2,13 +2,29 @@
 #include "sched/graph.h"
 
 static IrFunc *(*const passes[])(Scheduler *, const IrFunc *) = {
-    count_while_loops,    hoist_invariants,        close_inductions,
-    renew_scratch_arrays, read_old_values,         sink_reductions,
-    grow_in_place,        separate_listed_places,  recompute_delayed_arrays,
-    tabulate_delay_lines, split_recurrences,       distribute_loops,
-    release_late_work,    expand_accumulators,     split_nests,
-    spread_loops,         reuse_restored_elements, stage_transforms,
-    join_rounds,          split_long_products,     unfold_arrays,
+    count_while_loops,
+    hoist_invariants,
+    close_inductions,
+    renew_scratch_arrays,
+    read_old_values,
+    sink_reductions,
+    grow_in_place,
+    separate_listed_places,
+    recompute_delayed_arrays,
+    tabulate_delay_lines,
+    split_recurrences,
+    distribute_loops,
+    release_late_work,
+    expand_accumulators,
+    split_nests,
+    spread_loops,
+    split_tails,
+    split_nests,
+    reuse_restored_elements,
+    stage_transforms,
+    join_rounds,
+    split_long_products,
+    unfold_arrays,
 };
 
 typedef struct {

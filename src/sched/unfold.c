@@ -110,19 +110,9 @@ static IrNode *select_box(Rewriter *r, const IrNode *update, const int *axes, co
     return ir_broadcast(b, ir_select(b, ir_binary(b, FN_AND, inside, mask), value, base), &shape);
 }
 
-/* ---- Compactions ---- */
+/* ---- Updates that write no element twice ---- */
 
-/* Whether an UPDATE of a vector puts each element that its mask lets through at the count of those so far. */
-static bool is_compaction(const IrNode *node) {
-    if (node->op != IR_UPDATE || node->type.shape.rank != 1 || node->as.domain->rank != 1) return false;
-    const IrNode *index = node->args[UPDATE_INDICES];
-    if (index->op == IR_MAP && index->as.fn == FN_ADD && ir_is_scalar(index->args[1])) index = index->args[0];
-    if (index->op != IR_SCAN || index->as.scan.fn != FN_ADD || index->as.scan.axis != 0) return false;
-    const IrNode *ones = index->args[0];
-    return ones->op == IR_MAP && ones->as.fn == FN_CAST && ones->args[0] == node->args[UPDATE_MASK];
-}
-
-static void copy_compaction(Scheduler *s, Rewriter *r, IrNode *update) {
+static void copy_injective(Scheduler *s, Rewriter *r, IrNode *update) {
     rewrite_copy(r, update);
     if (rewritten(r, update) != rewritten(r, update->args[UPDATE_BASE]))
         set_add(s->ctx, &s->compactions, rewritten(r, update));
@@ -138,8 +128,8 @@ static bool visit(Scheduler *s, Rewriter *r, IrNode *node) {
         rewrite_set(r, node, reduce_in_stages(r, node));
     else if (is_long_sort(s, node))
         rewrite_set(r, node, sort_in_passes(s, r->b, rewritten(r, node->args[0]), node->as.axis));
-    else if (is_compaction(node) || (node->op == IR_UPDATE && ir_update_is_injective(node)))
-        copy_compaction(s, r, node);
+    else if (node->op == IR_UPDATE && ir_update_is_injective(node))
+        copy_injective(s, r, node);
     else if (needs_last_writes(s, node))
         rewrite_set(r, node, update_by_last_writes(r, node));
     else if (is_summed_area(s, node))

@@ -219,3 +219,28 @@ def state_then_work(w, x):
     w.show(state)
     w.show(total)
     return y
+
+
+def inner_loop_and_more(w, x):
+    """A few slices each run a long inner loop, which fills, adds or steps something that later work reads."""
+    (rows, rounds), count, k, i = w.pick((5, 70), (40, 64), (700, 20)), w.pick(2, 7), w.name("k"), w.name("k")
+    if not can_loop(w, 2 * count * rounds):
+        return x
+    e = w.data((rows, count, 1))
+    y = w.let(w.zeros((rounds, count, 1)), e, shape=(rounds, count, 1), bound=BOUND)
+    with w.block(f"for {k} = 1:{count}", rounds=count):
+        column = w.hide(tamed(w.pick(f"{e}(:, {k})", f"cumsum({e}(:, {k}))")))
+        table, total = w.hide(w.zeros((rows, rounds, 1))), w.hide(w.zeros((rows, 1, 1)))
+        with w.block(f"for {i} = {w.pick(f'1:{rounds}', f'{rounds}:-1:2')}", rounds=rounds):
+            line = w.hide(tamed(w.pick(f"sort({tamed(f'{column} * {i}')})", f"cumsum({tamed(f'{column} + {i}')})")))
+            steps = (
+                f"{table}(:, {i}) = {line};",
+                f"{total} = {total} + {line};",
+                f"{total} = max({total} - 1, {line});",
+                f"{y}({i}, {k}) = max({line}({line} < 99));",
+            )
+            for step in w.random.sample(steps, w.pick(1, 1, 2)):
+                w.line(w.pick(step, step, f"if {line}(2) > 0, {step} end"))
+        after = f"max({table}, [], 1)' + {y}(:, {k}) + {w.pick(f'sum({total})', f'max({column})')}"
+        w.line(f"{y}(:, {k}) = {tamed(after)};")
+    return y
