@@ -6,7 +6,8 @@
 #include "kir/tile.h"
 
 /* Whether long slices are so few that the GPU has room to spare. The time is then that of one slice, which is shortest
- * if it has a group to itself: with a cache of its own, and no neighbours that take other branches. */
+ * if it has a group to itself: with a cache of its own, and no neighbours that take other branches. A transform
+ * decides its team itself. */
 bool slices_are_few(const SliceFacts *facts, const Target *target);
 Team choose_gpu_team(const SliceFacts *facts, const Target *target, const Overrides *overrides);
 /* Whether the team should rather be a grid that holds the slice's matrices in registers; if so, it becomes one. */

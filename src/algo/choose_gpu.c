@@ -99,12 +99,13 @@ static int64_t transform_threads(const Team *team, const SliceFacts *facts, cons
 }
 
 bool slices_are_few(const SliceFacts *facts, const Target *target) {
-    return target->is_gpu && facts->has_inner_loop && facts->slices > 1 &&
+    return target->is_gpu && facts->has_inner_loop && !facts->fft_length && facts->slices > 1 &&
            facts->slices <= (int64_t)target->units * FEW_FOR_A_UNIT;
 }
 
 static int64_t plain_threads(const SliceFacts *facts, int64_t most, bool is_alone) {
-    if (is_alone && facts->busiest <= USUAL_WARP && facts->busiest_terms > USUAL_WARP) return smaller(USUAL_WARP, most);
+    bool sums_a_window = facts->busiest <= USUAL_WARP && facts->busiest_terms > USUAL_WARP && !facts->matrix_sides[0];
+    if (is_alone && sums_a_window) return smaller(USUAL_WARP, most);
     /* Code that loops over small arrays, such as a factorization, gains nothing from a team but barriers. */
     bool suits_one = (facts->has_inner_loop && !is_alone) || (facts->slices_adjacent && facts->code_size < LONG_BODY);
     bool is_small = facts->busiest <= MOST_FOR_ONE_THREAD * (suits_one ? 4 : 1);
