@@ -42,11 +42,7 @@ static void run_draft(Context *ctx, void *data) {
 
 static IrNode *fold_by_running(IrBuilder *b, const IrNode *draft) {
     Folding folding = {.b = b, .draft = draft};
-    folding.interp = interp_new(b->ctx, &(InterpHooks){.supply = supply_kept, .user = b});
-    slf_diag diag;
-    slf_status status = context_try(b->ctx, &diag, run_draft, &folding);
-    interp_free(folding.interp);
-    if (status != SLF_OK) fail_with(b->ctx, &diag);
+    interp_lend(b->ctx, &(InterpHooks){.supply = supply_kept, .user = b}, &folding.interp, run_draft, &folding);
     return folding.folded;
 }
 

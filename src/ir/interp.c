@@ -56,6 +56,15 @@ void interp_free(Interp *interp) {
     free(interp);
 }
 
+void interp_lend(Context *ctx, const InterpHooks *hooks, Interp **place, void (*body)(Context *, void *), void *data) {
+    *place = interp_new(ctx, hooks);
+    slf_diag diag;
+    slf_status status = context_try(ctx, &diag, body, data);
+    interp_free(*place);
+    *place = NULL;
+    if (status != SLF_OK) fail_with(ctx, &diag);
+}
+
 static void check_interrupt(const Interp *interp) {
     if (is_interrupted(interp->hooks.interrupt)) fail_interrupted(interp->ctx);
 }

@@ -38,6 +38,8 @@ typedef struct Interp Interp;
  * IR, so several may run one function at once. */
 Interp *interp_new(Context *ctx, const InterpHooks *hooks);
 void interp_free(Interp *interp);
+/* Runs `body` with a new interpreter in *place, which is freed however that ends. */
+void interp_lend(Context *ctx, const InterpHooks *hooks, Interp **place, void (*body)(Context *, void *), void *data);
 
 /* The value of a node that is not KNOWN_INSIDE (unless `supply` has what makes it so), computed on demand with whatever
  * it needs, and kept. A FAIL in a LOOP or IF that it needs fails the context; nothing is printed. */

@@ -138,11 +138,7 @@ static void run_trial(Context *ctx, void *data) {
 static bool find_shift(Rewriter *r, Line *line) {
     IrBuilder *b = r->b;
     Trial trial = {line, moved_numbers(&(Rewriter){b, .hooks = {.missing = copy_of_static, .user = r}}, line), NULL};
-    trial.interp = interp_new(b->ctx, NULL);
-    slf_diag diag;
-    slf_status status = context_try(b->ctx, &diag, run_trial, &trial);
-    interp_free(trial.interp);
-    if (status != SLF_OK) fail_with(b->ctx, &diag);
+    interp_lend(b->ctx, NULL, &trial.interp, run_trial, &trial);
     return line->shift != 0;
 }
 

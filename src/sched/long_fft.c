@@ -78,10 +78,6 @@ static bool choose_digits(const Scheduler *s, const Type *type, int axis, Digits
 
 /* ---- Factors ---- */
 
-static IrNode *with_index(IrBuilder *b, ScalarFn fn, IrNode *x, int64_t y) {
-    return ir_binary(b, fn, x, ir_index(b, y));
-}
-
 static IrNode *negated_where(IrBuilder *b, IrNode *where, IrNode *x) {
     return ir_select(b, where, ir_unary(b, FN_NEG, x), x);
 }

@@ -59,11 +59,8 @@ static void keep_statics(Context *ctx, void *data) {
 }
 
 static void evaluate_statics(const Graph *g, Plan *plan) {
-    Evaluating job = {g, plan, interp_new(g->ctx, NULL)};
-    slf_diag diag;
-    slf_status status = context_try(g->ctx, &diag, keep_statics, &job);
-    interp_free(job.interp);
-    if (status != SLF_OK) fail_with(g->ctx, &diag);
+    Evaluating job = {g, plan, NULL};
+    interp_lend(g->ctx, NULL, &job.interp, keep_statics, &job);
 }
 
 static bool is_open_loop(const IrNode *node) {

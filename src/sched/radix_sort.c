@@ -29,7 +29,6 @@ typedef struct {
     IrNode *order; /* T_I32: where in its line each came from */
 } Arranged;
 
-static IrNode *with(IrBuilder *b, ScalarFn fn, IrNode *x, int64_t y) { return ir_binary(b, fn, x, ir_index(b, y)); }
 static IrNode *unsigned_number(IrBuilder *b, ElemType elem, uint64_t value) {
     return ir_scalar(b, elem, (Scalar){.u = value}, 0);
 }
@@ -52,7 +51,8 @@ static uint64_t largest_key(int bits) { return UINT64_MAX >> (64 - bits); }
 /* Unsigned integers in the same order, in which both zeros are one and every NaN is the largest. */
 static IrNode *unsigned_keys(IrBuilder *b, IrNode *x, int bits) {
     ElemType elem = bits <= 16 ? T_U16 : bits <= 32 ? T_U32 : T_U64;
-    if (has_narrow_range(x)) return ir_cast(b, elem, with(b, FN_SUB, ir_cast(b, T_INDEX, x), (int64_t)x->range.lo));
+    if (has_narrow_range(x))
+        return ir_cast(b, elem, with_index(b, FN_SUB, ir_cast(b, T_INDEX, x), (int64_t)x->range.lo));
     if (elem_is_unsigned(x->type.elem)) return ir_cast(b, elem, x);
     IrNode *sign = unsigned_number(b, elem, (uint64_t)1 << (bits - 1));
     if (!elem_is_float(x->type.elem)) return ir_binary(b, FN_ADD, ir_cast(b, elem, x), sign);
@@ -71,12 +71,12 @@ static Arranged in_lines(const Sort *sort, IrNode *x, int axis, int bits) {
     IrBuilder *b = sort->b;
     const Shape *shape = &x->type.shape;
     IrNode *element = each_element(sort);
-    IrNode *place = with(b, FN_REM, element, sort->chunk * sort->chunks);
-    IrNode *line = with(b, FN_DIV, element, sort->chunk * sort->chunks);
+    IrNode *place = with_index(b, FN_REM, element, sort->chunk * sort->chunks);
+    IrNode *line = with_index(b, FN_DIV, element, sort->chunk * sort->chunks);
     IrNode *indices[IR_MAX_RANK];
     for (int other = 0; other < shape->rank; other++) {
-        indices[other] = other == axis ? place : with(b, FN_REM, line, shape->dims[other].capacity);
-        if (other != axis) line = with(b, FN_DIV, line, shape->dims[other].capacity);
+        indices[other] = other == axis ? place : with_index(b, FN_REM, line, shape->dims[other].capacity);
+        if (other != axis) line = with_index(b, FN_DIV, line, shape->dims[other].capacity);
     }
     IrNode *keys = unsigned_keys(b, ir_gather(b, x, indices, shape->rank, &element->type.shape), bits);
     IrNode *last = unsigned_number(b, keys->type.elem, largest_key(bits));
@@ -89,19 +89,19 @@ static IrNode *out_of_lines(const Sort *sort, IrNode *order, const Shape *shape,
     IrNode *line = ir_index(b, 0);
     for (int other = shape->rank; other-- > 0;)
         if (other != axis)
-            line = ir_binary(b, FN_ADD, with(b, FN_MUL, line, shape->dims[other].capacity),
+            line = ir_binary(b, FN_ADD, with_index(b, FN_MUL, line, shape->dims[other].capacity),
                              build_axis_index(b, shape, other));
-    IrNode *element = with(b, FN_MUL, line, sort->chunk * sort->chunks);
+    IrNode *element = with_index(b, FN_MUL, line, sort->chunk * sort->chunks);
     element = ir_binary(b, FN_ADD, element, build_axis_index(b, shape, axis));
     IrNode *places = ir_cast(b, T_INDEX, ir_gather(b, order, &element, 1, shape));
-    return with(b, FN_MAX, with(b, FN_MIN, places, shape->dims[axis].capacity - 1), 0);
+    return with_index(b, FN_MAX, with_index(b, FN_MIN, places, shape->dims[axis].capacity - 1), 0);
 }
 
 /* ---- A pass ---- */
 
 static IrNode *digits_of(const Sort *sort, IrNode *keys, IrNode *pass) {
     IrBuilder *b = sort->b;
-    IrNode *shift = ir_cast(b, keys->type.elem, with(b, FN_MUL, pass, sort->digit_bits));
+    IrNode *shift = ir_cast(b, keys->type.elem, with_index(b, FN_MUL, pass, sort->digit_bits));
     IrNode *mask = unsigned_number(b, keys->type.elem, largest_key(sort->digit_bits));
     return ir_cast(b, T_INDEX, ir_binary(b, FN_AND, ir_binary(b, FN_SHR, keys, shift), mask));
 }
@@ -126,7 +126,7 @@ static Counted count_digits(const Sort *sort, IrNode *keys, IrNode *pass) {
     NewLoop within = loop_open(b, ir_index(b, sort->chunk));
     IrNode *counts = carry_zeros(b, &within, T_U16, (int64_t)1 << sort->digit_bits);
     IrNode *ranks = carry_zeros(b, &within, T_U16, sort->chunk);
-    IrNode *element = ir_binary(b, FN_ADD, with(b, FN_MUL, chunks.counter, sort->chunk), within.counter);
+    IrNode *element = ir_binary(b, FN_ADD, with_index(b, FN_MUL, chunks.counter, sort->chunk), within.counter);
     IrNode *digit = digits_of(sort, ir_gather(b, keys, &element, 1, &scalar), pass);
     IrNode *rank = ir_gather(b, counts, &digit, 1, &scalar);
     loop_yield(b, &within, ir_update(b, counts, arith_with(b, FN_ADD, rank, 1), NULL, &digit, 1, &scalar));
@@ -145,7 +145,7 @@ static IrNode *first_places(const Sort *sort, IrNode *counts) {
     int64_t extents[] = {sort->chunks, sort->chunks, sort->lines};
     extents[across] = (int64_t)1 << sort->digit_bits;
     Shape shape = ir_static_shape(b, extents, 3);
-    IrNode *chunk = with(b, FN_MUL, build_axis_index(b, &shape, 2), sort->chunks);
+    IrNode *chunk = with_index(b, FN_MUL, build_axis_index(b, &shape, 2), sort->chunks);
     chunk = ir_binary(b, FN_ADD, chunk, build_axis_index(b, &shape, along));
     counts = ir_gather(b, counts, (IrNode *[]){build_axis_index(b, &shape, across), chunk}, 2, &shape);
     counts = ir_cast(b, T_I32, counts);
@@ -166,13 +166,13 @@ static Arranged sort_by_digit(const Sort *sort, Arranged from, IrNode *pass) {
     Counted counted = count_digits(sort, from.keys, pass);
     IrNode *element = each_element(sort);
     const Shape *shape = &element->type.shape;
-    IrNode *line = with(b, FN_DIV, element, sort->chunk * sort->chunks);
-    IrNode *chunk = with(b, FN_REM, with(b, FN_DIV, element, sort->chunk), sort->chunks);
+    IrNode *line = with_index(b, FN_DIV, element, sort->chunk * sort->chunks);
+    IrNode *chunk = with_index(b, FN_REM, with_index(b, FN_DIV, element, sort->chunk), sort->chunks);
     IrNode *indices[] = {chunk, chunk, line};
     indices[!sort->chunk_axis] = digits_of(sort, from.keys, pass);
     IrNode *first = ir_cast(b, T_INDEX, ir_gather(b, first_places(sort, counted.counts), indices, 3, shape));
     IrNode *places = ir_binary(b, FN_ADD, first, ir_cast(b, T_INDEX, ir_reshape(b, counted.ranks, shape)));
-    places = ir_binary(b, FN_ADD, places, with(b, FN_MUL, line, sort->chunk * sort->chunks));
+    places = ir_binary(b, FN_ADD, places, with_index(b, FN_MUL, line, sort->chunk * sort->chunks));
     IrNode *keys = moved(sort, from.keys, places);
     return (Arranged){keys, moved(sort, from.order, places)};
 }
@@ -222,11 +222,11 @@ IrNode *sort_in_passes(Scheduler *s, IrBuilder *b, IrNode *x, int axis) {
     const Shape *shape = &x->type.shape;
     IrNode *extent = shape->dims[axis].extent;
     if (extent->range.lo > longest_for_a_team(s)) return in_passes(s, b, x, axis);
-    IrNode *is_short = with(b, FN_LE, extent, longest_for_a_team(s));
+    IrNode *is_short = with_index(b, FN_LE, extent, longest_for_a_team(s));
     IrBlock *outer = b->block, *branches[2];
     for (int k = 0; k < 2; k++) {
         b->block = branches[k] = ir_block_new(b, outer);
-        Shape part = ir_shape_with(b, shape, axis, ir_dim(b, with(b, FN_MIN, extent, longest_for_a_team(s))));
+        Shape part = ir_shape_with(b, shape, axis, ir_dim(b, with_index(b, FN_MIN, extent, longest_for_a_team(s))));
         IrNode *order =
             k ? in_passes(s, b, x, axis) : build_corner(b, ir_sort(b, build_corner(b, x, &part), axis), shape);
         VEC_PUSH(b->ctx, branches[k]->yields, order);

@@ -15,12 +15,19 @@ bool is_state(const States *states, int index) {
     return has_carry(&states->stepped, index) || has_carry(&states->overlaid, index);
 }
 
-void add_dependents(Context *ctx, const IrBlock *body, Table *set) {
+static void add_dependents(Context *ctx, const IrBlock *body, Table *set) {
     for (size_t i = 0; i < body->nodes.count; i++) {
         IrNodes operands = free_operands(ctx, body->nodes.items[i]);
         for (size_t k = 0; k < operands.count; k++)
             if (set_has(set, operands.items[k])) set_add(ctx, set, body->nodes.items[i]);
     }
+}
+
+Table dependents_of(Context *ctx, const IrNode *node) {
+    Table set = {0};
+    set_add(ctx, &set, node);
+    add_dependents(ctx, node->block, &set);
+    return set;
 }
 
 /* Adds to the results of a step all that they need of `follow`. But for its sources, that must be pointwise and of this
@@ -82,9 +89,7 @@ static bool is_overlaid(Context *ctx, const LoopFacts *facts, int index) {
         gather->args[0] != param || gather->block != update->block || !rewrites_window(carried, gather, update))
         return false;
 
-    Table follow = {0}, step = {0};
-    set_add(ctx, &follow, gather);
-    add_dependents(ctx, loop->as.loop.body, &follow);
+    Table follow = dependents_of(ctx, gather), step = {0};
     set_add(ctx, &step, update->args[UPDATE_VALUE]);
     if (!set_has(&follow, update->args[UPDATE_VALUE]) ||
         !add_step(ctx, loop->as.loop.body, &follow, &gather->type.shape, &step))

@@ -19,8 +19,8 @@ typedef struct {
 /* Returns false unless each of the `carries` of a loop with a constant count is of one of those kinds. */
 bool find_states(Context *ctx, const LoopFacts *facts, const Carries *carries, States *out);
 bool is_state(const States *states, int index);
-/* Adds the nodes of a body that depend on those in the set. */
-void add_dependents(Context *ctx, const IrBlock *body, Table *set);
+/* The node, and those of its block that depend on it. */
+Table dependents_of(Context *ctx, const IrNode *node);
 
 /* The copies of the body's nodes have all the rounds along `axis`, and those of the loops around along later ones, as
  * in `rounds`. Each of these sets the loop's results of its kind. */

@@ -250,9 +250,7 @@ static IrNode *overlay(Rewriter *r, const LoopFacts *facts, int index, const Sha
     IrBuilder *b = r->b;
     const Window *window = &facts->carried[index].window;
     IrNode *gather = facts->carried[index].accesses.items[0], *update = facts->carried[index].accesses.items[1];
-    Table follow = {0};
-    set_add(b->ctx, &follow, gather);
-    add_dependents(b->ctx, facts->loop->as.loop.body, &follow);
+    Table follow = dependents_of(b->ctx, gather);
     Shape shape = rewritten_shape(r, &update->type.shape);
     b->span = update->span;
     IrNode *factor = ir_index(b, window->factor);

@@ -76,11 +76,7 @@ static const Wrapping *kernel_of(const EmitRequest *request, const Interface *in
     w->r = (Rewriter){.b = ir_builder_new(ctx), .hooks.visit = tabulate};
     w->func = grow_in_place(&s, hoist_invariants(&s, count_while_loops(&s, interface->func)));
     w->kernel.name = arena_printf(ctx, "%s_work", interface->name);
-    w->interp = interp_new(ctx, NULL);
-    slf_diag diag;
-    slf_status status = context_try(ctx, &diag, wrap_in_kernel, w);
-    interp_free(w->interp);
-    if (status != SLF_OK) fail_with(ctx, &diag);
+    interp_lend(ctx, NULL, &w->interp, wrap_in_kernel, w);
     return w;
 }
 
