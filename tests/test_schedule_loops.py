@@ -337,6 +337,10 @@ TAILS = {
     "filled": f"for i = 1:90, {SPECTRUM} R(:, i) = v; end, y(:, k) = max(R, [], 2);",
     "added up": f"t = 0; for i = 1:90, {SPECTRUM} t = t + v; end, y(:, k) = t / max(t);",
     "smoothed": f"t = w; for i = 1:90, {SPECTRUM} t = t / 2 + v; end, y(:, k) = t;",
+    "skipping, and a check after": (
+        f"t = 0 * w; for i = 1:90, {SPECTRUM} if v(9) > 0.9, continue; end, t = t + sort(v); end, "
+        "y(:, k) = t * B(at(k));"
+    ),
     "narrow": "for i = 1:90, v = sort(w(i:i + 8)); y(i, k) = v(3); end, y(:, k) = cumsum(y(:, k));",
 }
 FEW = Table([Snippet(f"y = B(:, 1:6); for k = 1:6, w = sort(B(:, k)); {body} end", GIVEN) for body in TAILS.values()])

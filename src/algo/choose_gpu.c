@@ -104,8 +104,10 @@ bool slices_are_few(const SliceFacts *facts, const Target *target) {
 }
 
 static int64_t plain_threads(const SliceFacts *facts, int64_t most, bool is_alone) {
-    bool sums_a_window = facts->busiest <= USUAL_WARP && facts->busiest_terms > USUAL_WARP && !facts->matrix_sides[0];
-    if (is_alone && sums_a_window) return smaller(USUAL_WARP, most);
+    /* A short body that sums a window is mostly that sum. A long one would wait at barriers for its small products. */
+    bool sums_a_window = facts->busiest <= USUAL_WARP && facts->busiest_terms > USUAL_WARP;
+    if (is_alone && sums_a_window && facts->code_size < LONG_BODY && !facts->matrix_sides[0])
+        return smaller(USUAL_WARP, most);
     /* Code that loops over small arrays, such as a factorization, gains nothing from a team but barriers. */
     bool suits_one = (facts->has_inner_loop && !is_alone) || (facts->slices_adjacent && facts->code_size < LONG_BODY);
     bool is_small = facts->busiest <= MOST_FOR_ONE_THREAD * (suits_one ? 4 : 1);
@@ -161,7 +163,9 @@ static void choose_width(Team *team, const SliceFacts *facts, const Target *targ
 }
 
 static int64_t default_slices(const Team *team, const SliceFacts *facts, const Target *target) {
-    if (facts->slices == 1 || slices_are_few(facts, target)) return 1;
+    /* Threads that take the same path gain nothing apart, unless each has a multiprocessor to itself. */
+    bool stay_together = team->width == 1 && !facts->has_uneven_loop && facts->slices > target->units;
+    if (facts->slices == 1 || (slices_are_few(facts, target) && !stay_together)) return 1;
     int64_t filling = larger(GROUP_THREADS / team->width, 1);
     if (team->interleaved && team->staged) {
         int64_t rows =

@@ -137,8 +137,9 @@ static bool has_reached(Compiler *c, const Presized *p, int axis, IrNode *extent
 /* The axis of the first subscript. A single one goes along a row. */
 static int first_axis(Compiler *c, const Presized *p, Subscripts subscripts) {
     if (subscripts.count >= p->rank) return 0;
-    if (subscripts.count != 1 || p->rank > 2 || is_colon(subscripts.items[0]) || full_extent(c, p, 0)->range.hi != 1)
-        presized_give_up(c, p);
+    bool is_row = p->rank == 2 && full_extent(c, p, 0)->range.hi == 1 &&
+                  (p->starts_bare || has_reached(c, p, 0, ir_index(c->b, 1)));
+    if (subscripts.count != 1 || !is_row || is_colon(subscripts.items[0])) presized_give_up(c, p);
     return 1;
 }
 

@@ -72,7 +72,8 @@ static bool split_off_head(Scheduler *s, Rewriter *r, IrNode *node) {
     Split split;
     if (!find_split(s, node, &split)) return false;
     Partition p = partition_loop(s->ctx, &split.facts, (IrNodes){&split.inner, 1, 1});
-    return leaves_a_nest(s->ctx, &p, split.inner) && has_parallel_work(&p) && distribute_loop(s, r, &p);
+    bool gains = has_parallel_work(&p) || split.inner != final_loop(split.inner->block);
+    return gains && leaves_a_nest(s->ctx, &p, split.inner) && distribute_loop(s, r, &p);
 }
 
 static bool does_most_first(Context *ctx, const Partition *p, const IrNode *inner) {
