@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import functools
+import locale
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -45,7 +46,11 @@ class Race:
         return call
 
     def enter_peer(self, peer: Peer, results: list[Value]) -> Call | Entry:
-        return peer(self.session, [in_place(value) for value in self.args], [in_place(value) for value in results])
+        characters = locale.setlocale(locale.LC_CTYPE)
+        try:
+            return peer(self.session, [in_place(value) for value in self.args], [in_place(value) for value in results])
+        finally:
+            locale.setlocale(locale.LC_CTYPE, characters)  # VkFFT's planner leaves "C", where Python reads only ASCII
 
     def verify(self, entry: Entry, results: list[Value]) -> None:
         self.contest.verify(entry.read() if entry.read else [on_host(value) for value in results], entry.check)

@@ -1,6 +1,7 @@
 """The benchmarks give no time to a wrong result, judge targets rightly, and draw the same page from their file."""
 
 import dataclasses
+import locale
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -58,6 +59,14 @@ def test_a_part_of_a_run_can_be_drawn_again_from_its_file(tmp_path):
     assert scoreboard(tmp_path / "b", "--build", tmp_path, "--draw", tmp_path / "a/scoreboard.json") == measured
     assert "On the GPU: nothing was measured." in measured[1]
     assert "double and real; fill_gaps;" in measured[1].partition("## What did not run")[2]
+
+
+def test_a_peer_that_changes_the_locale_does_not_change_how_text_is_read(tmp_path):
+    before = locale.setlocale(locale.LC_CTYPE)
+    session = Session(open_device("cpu"), BUILD, tmp_path, Report(False))
+    race = Race(session, row_contest(64, 1 << 12))
+    race.enter_peer(lambda *_: locale.setlocale(locale.LC_CTYPE, "C.UTF-8" if before == "C" else "C"), [])
+    assert locale.setlocale(locale.LC_CTYPE) == before
 
 
 def test_the_page_shows_losses_and_what_limits_a_miss():
