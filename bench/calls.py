@@ -73,7 +73,7 @@ def _from_octave(session: Session) -> list[Row]:
         cwd=ROOT / "examples/matched_filter",
         env=os.environ | {"BINDING": str(binding), "DEVICE": device},
         capture_output=True,
-        text=True,
+        encoding="utf-8",
     )
     if done.returncode:
         raise Failed(done.stderr)

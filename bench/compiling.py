@@ -27,10 +27,10 @@ def _cost(line: list[str], folder: Path) -> Cost:
     """GNU time starts the command, since a child of this process would start with its peak memory."""
     timed = ["time", "--output", "cost.txt", "--format", "%U %S %M", *line]
     environment = os.environ | {"SLICEFUSE_CACHE": str(folder / "cache")}
-    done = subprocess.run(timed, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
+    done = subprocess.run(timed, cwd=folder, env=environment, capture_output=True, encoding="utf-8", timeout=600)
     if done.returncode:
         raise Failed(done.stderr.strip())
-    user, system, kilobytes = map(float, (folder / "cost.txt").read_text().split())
+    user, system, kilobytes = map(float, (folder / "cost.txt").read_text("utf-8").split())
     return Cost(user + system, kilobytes / 1024)
 
 

@@ -104,7 +104,7 @@ def _octave_machine(session: Session, store: Path) -> str:
     if not note.exists():
         store.mkdir(parents=True, exist_ok=True)
         note.write_text(session.device.library.device("cpu").name)
-    return note.read_text()
+    return note.read_text("utf-8")
 
 
 def run(session: Session, options: argparse.Namespace) -> None:

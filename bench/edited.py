@@ -141,7 +141,7 @@ def _prepare(session: Session, case: Case) -> dict[str, Call]:
     """Both calls, if their results agree."""
     calls: dict[str, Call] = {}
     samples, args = [], corpus_race.resident(session, case.args)
-    for name, source in ((OURS, EDITS[case.path.stem].applied(case.path.read_text())), (UNEDITED, None)):
+    for name, source in ((OURS, EDITS[case.path.stem].applied(case.path.read_text("utf-8"))), (UNEDITED, None)):
         program = session.device.load(case.path, source=source)
         samples.append(list(map(_sample, corpus_race.on_host(corpus_race.results_of(program, args)))))
         calls[name] = corpus_race.allocating_call(program, args, len(program.outputs))

@@ -107,7 +107,7 @@ def _compiler(session: Session, source: Path) -> list[str]:
 def _build(command: list[str], output: Path) -> None:
     output.parent.mkdir(exist_ok=True)
     part = output.with_suffix(f".{os.getpid()}")
-    done = subprocess.run([*command, "-o", str(part)], capture_output=True, text=True, timeout=600)
+    done = subprocess.run([*command, "-o", str(part)], capture_output=True, encoding="utf-8", timeout=600)
     if done.returncode:
         lines = done.stderr.splitlines()
         missing = [line for line in lines if "No such file" in line or "not found" in line]
@@ -123,7 +123,7 @@ def native(session: Session, name: str, **defined: int) -> ct.CDLL:
     """The library of one of RECIPES. Threads may ask at once."""
     recipe = RECIPES[name]
     source, flags = SOURCES / recipe.source, [*recipe.flags.split(), *(f"-D{k}={int(v)}" for k, v in defined.items())]
-    texts = [path.read_text() for path in (source, *sorted(SOURCES.glob("*.*h")))]
+    texts = [path.read_text("utf-8") for path in (source, *sorted(SOURCES.glob("*.*h")))]
     key = hashlib.sha256(repr((name, session.device.name, flags, texts)).encode()).hexdigest()[:16]
     output = session.build / "bench-peers" / f"{name}-{key}.so"
     with _builders.setdefault(output, threading.Lock()):

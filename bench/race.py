@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import functools
-import locale
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -46,11 +45,7 @@ class Race:
         return call
 
     def enter_peer(self, peer: Peer, results: list[Value]) -> Call | Entry:
-        characters = locale.setlocale(locale.LC_CTYPE)
-        try:
-            return peer(self.session, [in_place(value) for value in self.args], [in_place(value) for value in results])
-        finally:
-            locale.setlocale(locale.LC_CTYPE, characters)  # VkFFT's planner leaves "C", where Python reads only ASCII
+        return peer(self.session, [in_place(value) for value in self.args], [in_place(value) for value in results])
 
     def verify(self, entry: Entry, results: list[Value]) -> None:
         self.contest.verify(entry.read() if entry.read else [on_host(value) for value in results], entry.check)

@@ -1,7 +1,7 @@
 """The benchmarks give no time to a wrong result, judge targets rightly, and draw the same page from their file."""
 
 import dataclasses
-import locale
+import os
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -61,12 +61,15 @@ def test_a_part_of_a_run_can_be_drawn_again_from_its_file(tmp_path):
     assert "double and real; fill_gaps;" in measured[1].partition("## What did not run")[2]
 
 
-def test_a_peer_that_changes_the_locale_does_not_change_how_text_is_read(tmp_path):
-    before = locale.setlocale(locale.LC_CTYPE)
-    session = Session(open_device("cpu"), BUILD, tmp_path, Report(False))
-    race = Race(session, row_contest(64, 1 << 12))
-    race.enter_peer(lambda *_: locale.setlocale(locale.LC_CTYPE, "C.UTF-8" if before == "C" else "C"), [])
-    assert locale.setlocale(locale.LC_CTYPE) == before
+def test_the_scoreboard_goes_on_after_a_peer_has_changed_the_locale(tmp_path):
+    """VkFFT's planner leaves the process in "C", where Python reads only ASCII unless it is told otherwise."""
+    code = "import locale, runpy, sys; locale.setlocale(locale.LC_ALL, 'C'); del sys.argv[0]; "
+    code += f"sys.path.insert(0, {str(ROOT / 'bench')!r}); runpy.run_path(sys.argv[0], run_name='__main__')"
+    words = ["scoreboard", "--build", BUILD, "--into", tmp_path, "--device", "cpu", "--only", "threads"]
+    environment = os.environ | {"LC_ALL": "C.UTF-8", "PYTHONUTF8": "0"}
+    command = [sys.executable, "-c", code, ROOT / "bench/run", *words]
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+    assert Board.load(tmp_path / "scoreboard.json").devices["cpu"].groups[THREADS]
 
 
 def test_the_page_shows_losses_and_what_limits_a_miss():

@@ -33,7 +33,7 @@ def _built(contest: Contest, session: Session, args: list[Any], results: list[An
         ["cmake", "-S", folder, "-B", folder, "-DBUILD_SHARED_LIBS=ON", "-DCMAKE_BUILD_TYPE=Release"],
         ["cmake", "--build", folder],
     ):
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=300)
+        done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", timeout=300)
         if done.returncode:
             raise Failed(last_line(done.stderr))
     library, state = ct.CDLL(str(folder / f"lib{contest.name}.so")), ct.c_void_p()

@@ -42,7 +42,7 @@ def _device(fields: dict[str, Any]) -> Device:
 def first_line(*command: str) -> str:
     """Of a program's output, or nothing if it fails."""
     try:
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.partition("\n")[0]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout.partition("\n")[0]
     except (OSError, subprocess.CalledProcessError):
         return ""
 
@@ -73,7 +73,7 @@ class Board:
 
     @staticmethod
     def load(path: Path) -> "Board":
-        fields = json.loads(path.read_text())
+        fields = json.loads(path.read_text("utf-8"))
         return Board(**fields | {"devices": {kind: _device(each) for kind, each in fields["devices"].items()}})
 
     @staticmethod

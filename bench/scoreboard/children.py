@@ -18,7 +18,7 @@ def in_child(session: Session, function: Callable[..., object], *args: object, u
     request = [function.__module__, function.__name__, str(session.build), str(session.scratch), session.device.id]
     command = [*under, sys.executable, "-c", f"import {__name__} as m; m.serve({json.dumps([*request, *args])!r})"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", timeout=600)
     if done.returncode:
         errors = (line for line in done.stdout.splitlines() if "ERROR" in line)
         raise Failed(last_line(done.stderr or next(errors, f"the exit status is {done.returncode}")))

@@ -29,7 +29,7 @@ def _describe(session: Session) -> Device:
     with session.attempt("the arithmetic peak", session.device.id):
         device.peak_flops = [peak_flops(session, is_double) for is_double in (False, True)]
         if session.kind == "cuda":
-            words = subprocess.check_output([cuda_tool("nvcc"), "--version"], text=True).split()
+            words = subprocess.check_output([cuda_tool("nvcc"), "--version"], encoding="utf-8").split()
             device.compiler = f"CUDA {words[words.index('release') + 1].rstrip(',')}"
         else:
             device.compiler = first_line("cc", "--version")
@@ -66,7 +66,7 @@ def _matched_filter_with(session: Session, sizes: Sizes, lengths: Sequence[int],
     words += ["--length", *lengths] if lengths else []
     words += ["--elements", sizes.log2_elements] if sizes.log2_elements else []
     command = [sys.executable, ROOT / "bench/run", "scoreboard", "--only", "matched_filter", *words]
-    done = subprocess.run(list(map(str, command)), env=os.environ | settings, capture_output=True, text=True)
+    done = subprocess.run(list(map(str, command)), env=os.environ | settings, capture_output=True, encoding="utf-8")
     if done.returncode:
         raise Failed(last_line(done.stderr))
     return Board.load(folder / "scoreboard.json").devices["cpu"].groups["matched_filter"]
