@@ -150,16 +150,13 @@ def test_a_result_is_fetched_ahead_or_written_past_the_cache_but_not_both(schedu
 def test_many_threads_write_large_results_past_the_cache(threads, tmp_path, monkeypatch):
     (tmp_path / "f.m").write_text("function y = f(x)\ny = fft(x);")
     monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
-    words = [
-        "complex(ones(1024, 4096, 'single'), 1)",
-        "--device",
-        "cpu",
-        "--schedule",
-        "radix=4",
-        "--listing",
-        "source",
-    ]
-    assert ("stream_f32" in command("explain", tmp_path / "f.m", *words).stdout) == (threads == 16)
+    words = ["--device", "cpu", "--schedule", "radix=4", "--listing", "source"]
+    few, many = (
+        command("explain", tmp_path / "f.m", f"complex(ones(1024, {count}, 'single'), 1)", *words).stdout
+        for count in (40, 4096)
+    )
+    assert ("stream_f32" in many) == (threads == 16)
+    assert few == many
 
 
 def test_a_stencil_goes_through_its_planes_in_bands():

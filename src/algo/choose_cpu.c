@@ -30,7 +30,7 @@ Team choose_cpu_team(const SliceFacts *facts, const Target *target, const Overri
     team.fixed_across = overrides->across || facts->slices == 1;
     team.across = overrides->across > 1;
     team.streams = overrides->bypass ? overrides->bypass > 1 : facts->result_bytes >= STREAMED_BYTES;
-    team.must_stream = team.streams && (overrides->bypass || target->units >= THREADS_THAT_FILL_MEMORY);
+    team.must_stream = overrides->bypass ? team.streams : target->units >= THREADS_THAT_FILL_MEMORY;
     team.width = team.across ? 1 : team.lanes;
     return team;
 }

@@ -76,7 +76,7 @@ typedef struct {
      * faster. */
     bool fixed_lanes, fixed_across;
     bool streams;     /* results are written past the cache, where they fill its lines, */
-    bool must_stream; /* even those that would be fetched ahead */
+    bool must_stream; /* and those that could be are never fetched ahead instead */
 } Team;
 
 static inline bool is_power_of_two(int64_t n) { return !(n & (n - 1)); }
