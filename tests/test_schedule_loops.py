@@ -6,12 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from harness import DEVICES, Snippet, Table, explain, load, run, table
-
-GIVEN = """
-x = randn(32, 40); z = single(complex(randn(32, 40), randn(32, 40))); h = randn(32, 1); s = randn(700, 1);
-P = randn(8, 6, 5); at = ceil(9 * rand(1, 40)); B = randn(256, 160); limit = 0.3; hop = 0.1;
-"""
+from harness import DEVICES, Error, Snippet, Table, explain, load, run, table
+from loop_programs import GIVEN, each_column
 
 
 @dataclass(frozen=True)
@@ -19,10 +15,6 @@ class Loop:
     code: str
     slices: int | None  # of its one parallel kernel, or None if it has none
     tied: str | None = None  # what keeps it, or a part of it, in order: a variable, or words of the reason
-
-
-def each_column(body: str, before: str = "y = zeros(size(x));", after: str = "") -> str:
-    return f"{before}\nfor k = 1:size(x, 2)\n{body}\nend\n{after}"
 
 
 LOOPS = {
@@ -270,6 +262,12 @@ def test_a_count_from_the_data_is_spread_over_the_runs(share: float, device: str
     np.testing.assert_allclose(run(VOTES, x, y, device=device)[0].ravel("F"), 1 + terms.sum(0), atol=1e-8)
 
 
+def test_an_error_in_such_a_run_names_the_loop_but_no_slice(device: str) -> None:
+    source = VOTES.replace("y = y + sin", "if p == 700, error('stop at %d', p); end\ny = y + sin")
+    with pytest.raises(Error, match=r"(?s)stop at 700.*in a slice of the loop at line \d"):
+        run(source, np.ones((3000, 1)), np.ones((80, 90)), device=device)
+
+
 def test_each_multiprocessor_gets_a_share_of_a_large_sum() -> None:
     source = "function y = f(x, w)\ny = 0 * w;\nfor k = 1:size(x, 2), v = sort(x(:, k)); y = y + v(w); end"
     report = explain(source, np.ones((64, 1320)), np.ones((300, 300)), target="sm_90")
@@ -310,56 +308,6 @@ def test_a_delay_line_does_not_tie_the_rounds(index: int, device: str) -> None:
     assert bool(report["serial_loops"]) == (index >= len(DELAY_LINES))
 
 
-# ---- Inner loops that a GPU's team cannot share ----
-
-CELLS = {
-    "ranks": ("for i = 3:98, v = sort(w(i - 2:i + 2)); y(i, k) = v(2); end", 96),
-    "clipped windows": ("for i = 1:100, y(i, k) = w(i) > median(w(max(i - 3, 1):min(i + 3, 100))); end", 100),
-    "a nest": ("for j = 0:9, for i = 1:10, v = w(i:10:end); y(10 * j + i, k) = sum(v(v > j)); end, end", 100),
-}
-SPLIT = Table(
-    [
-        Snippet(each_column(f"w = abs(fft(x(:, k), 100)); y1(k) = w(1); {body}", "y = zeros(100, 40); y1 = at;"), GIVEN)
-        for body, _ in CELLS.values()
-    ]
-)
-
-
-@pytest.mark.parametrize("index", range(len(CELLS)), ids=list(CELLS))
-def test_the_rounds_of_such_a_loop_become_slices(index: int, device: str) -> None:
-    SPLIT.check(index, device)
-    report = explain(SPLIT.source(index), *SPLIT.arguments(index), target="opencl")
-    assert [kernel["slices"] for kernel in report["kernels"]][-1] == 40 * list(CELLS.values())[index][1]
-
-
-SPECTRUM = "v = abs(fft(w .* cos(i * (1:256)')));"
-TAILS = {
-    "filled": f"for i = 1:90, {SPECTRUM} R(:, i) = v; end, y(:, k) = max(R, [], 2);",
-    "added up": f"t = 0; for i = 1:90, {SPECTRUM} t = t + v; end, y(:, k) = t / max(t);",
-    "smoothed": f"t = w; for i = 1:90, {SPECTRUM} t = t / 2 + v; end, y(:, k) = t;",
-    "skipping, and a check after": (
-        f"t = 0 * w; for i = 1:90, {SPECTRUM} if v(9) > 0.9, continue; end, t = t + sort(v); end, "
-        "y(:, k) = t * B(at(k));"
-    ),
-    "narrow": "for i = 1:90, v = sort(w(i:i + 8)); y(i, k) = v(3); end, y(:, k) = cumsum(y(:, k));",
-}
-FEW = Table([Snippet(f"y = B(:, 1:6); for k = 1:6, w = sort(B(:, k)); {body} end", GIVEN) for body in TAILS.values()])
-
-
-@pytest.mark.parametrize("index", range(len(TAILS)), ids=list(TAILS))
-def test_few_slices_are_split_around_an_inner_loop(index: int, device: str) -> None:
-    FEW.check(index, device)
-    report = explain(FEW.source(index), *FEW.arguments(index), target="sm_90")
-    assert 6 * 90 in [kernel["slices"] for kernel in report["kernels"] if kernel["kind"] == "loop"]
-
-
-@pytest.mark.parametrize(("count", "is_few"), [(40, True), (40000, False)])
-def test_few_long_slices_each_get_a_group(count: int, is_few: bool) -> None:
-    code = "y = x(1, :); for k = 1:size(x, 2), for i = 1:90, if x(i, k) > y(k), y(k) = y(k) / 2 + i; end, end, end"
-    (kernel,) = explain(f"function y = f(x)\n{code}", np.ones((90, count)), target="sm_90")["kernels"]
-    assert (kernel["slices_per_block"] == 1) == is_few
-
-
 # ---- Stores at the places of a mask ----
 
 MASKED = [
@@ -380,78 +328,6 @@ def test_a_team_shares_the_stores_at_a_masks_places(index: int, device: str) -> 
     assert "last writes" not in listing
     assert not re.search(r"for v\d+", listing)  # one thread, through all the places
 
-
-# ---- Arrays that may not exist when a loop fills them ----
-
-MAY_EXIST = "function y = f(B, x)\nif B(1) {} 99, y = {}; end\nfor i = 1:40, {}; end\nend"
-test_a_loop_fills_what_may_not_exist = table(
-    [
-        Snippet(MAY_EXIST.format(test, before, fill), GIVEN, compiled=True)
-        for test in "<>"
-        for before, fill in [
-            ("B(1, 1:40)", "y(i) = x(i)"),
-            ("B(1, 1:50)", "y(i) = x(i)"),
-            ("B(1:2, 1:40)", "y(2, i) = x(i)"),
-            ("B(1:3, 1:40)", "y(2, i) = x(i)"),
-            ("B(1:32, 1:40)", "y(:, i) = x(:, i)"),
-            ("B(1:32, 1:40)", "y(:, i) = x(i)"),
-            ("B(1:40, 1)", "y(i, 1) = x(i)"),
-        ]
-    ]
-)
-
-# ---- Arrays that grow by subscripts, and variables that are set under a condition ----
-
-BEST = "least = Inf; for i = 1:32, if x(i, k) < least, least = x(i, k); place = i; v = x(i, 1:3); end, end"
-FREED = {
-    "stored under a branch": each_column("if x(1, k) > 0, y(k) = norm(x(:, k)); end", ""),
-    "the last is not stored": each_column("if x(1, k) > 0 && k < 37, y(:, k) = sort(x(:, k)); end", "y = [];"),
-    "none is stored": each_column("if x(1, k) > 99, y(:, k) = sort(x(:, k)); end", "y = [];"),
-    "none exists": each_column("if x(1, k) > 99, v(k) = 1; end", "", "y = exist('v', 'var');"),
-    "every fourth": each_column("for i = 1:30, if mod(i, 4) == 0, y(i / 4, :, k) = z(i, 1:3) * k; end, end", ""),
-    "rows from data": each_column("if x(1, k) < 1, y(1 + (x(2, k) > 9) + (x(3, k) > 0), k) = k; end", ""),
-    "its page is read": each_column(
-        "for i = 1:5, y(:, i, k) = i * x(:, k); end, y1(:, k) = max(y(:, :, k), [], 2);", ""
-    ),
-    "a temporary of three axes": each_column(
-        "for n = 1:9, for i = 1:4, for j = 1:2, g(i, j, n) = x(i + j + n, k); end, end, end,"
-        "y(:, k) = g(:, 2, 9) - g(:, 1, 3);",
-        "",
-    ),
-    "the place of a best match": each_column(f"{BEST}, y(:, k) = [place, v];", ""),
-    "a best match in a nest": each_column(f"for j = 1:2, {BEST}, y(j, k) = place * j; end", ""),
-    "branches without an else": each_column(
-        "if x(1, k) > 0, v = sort(x(:, k)); elseif x(1, k) <= 0, v = h; end, y(:, k) = v;"
-    ),
-}
-STILL_TIED = {
-    "its size is read": each_column("if x(1, k) > 0 || k == 1, y(k) = 1; end, y1(k) = numel(y);", ""),
-    "its end is read": each_column("if x(1, k) > 0 || k == 1, y(k) = k; end, y1(k) = y(end);", ""),
-    "a row so far is read": each_column("y(1, k) = x(1, k); y1(k) = numel(y(1, :));", ""),
-    "a state that the first round sets": each_column("if mod(k, 7) == 1, v = x(:, k); end, y(:, k) = v;"),
-}
-GROWN = Table([Snippet(code, GIVEN, compiled=True, overall=True) for code in (FREED | STILL_TIED).values()])
-
-
-@pytest.mark.parametrize("index", range(len(GROWN.snippets)), ids=list(FREED | STILL_TIED))
-def test_only_a_real_dependence_ties_the_rounds(index: int, device: str) -> None:
-    GROWN.check(index, device)
-    report = explain(GROWN.source(index), *GROWN.arguments(index))
-    assert bool(report["serial_loops"]) == (index >= len(FREED))
-
-
-test_what_only_seems_to_be_a_slices_own = table(
-    each_column(f"x(:, 7) = NaN; {BEST}, y(:, k) = [place, v];", ""),
-    each_column("for j = 1:32, if x(j, k) > 1 || j == 1 && x(1, k) < 99, v = j; end, y(j, k) = v; end"),
-    each_column("if x(1, k) > 0, v = k; end, if exist('v', 'var'), y(k) = v; end"),
-    Snippet(each_column("if x(1, k) > 99, v = k; end, y(k) = v;"), error="'v' is used before"),
-    Snippet(each_column("if x(1, k) < 99, y(k) = k; end, y1(k) = y(min(k + 1, 40));", ""), error="out of range"),
-    Snippet(each_column("if x(1, k) < 99, y(2, k) = k; y(:, k) = h; end", "y = [];"), error="must match"),
-    each_column("if x(1, k) > 0, y(:, k) = 1; elseif x(1, k) > 99, y(:, k) = h; end", ""),
-    given=GIVEN,
-    compiled=True,
-    devices=("cpu", "cuda"),
-)
 
 # ---- One subscript into a matrix, inside a loop ----
 
