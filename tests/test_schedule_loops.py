@@ -263,7 +263,8 @@ def test_a_count_from_the_data_is_spread_over_the_runs(share: float, device: str
 
 
 def test_an_error_in_such_a_run_names_the_loop_but_no_slice(device: str) -> None:
-    source = VOTES.replace("y = y + sin", "if p == 700, error('stop at %d', p); end\ny = y + sin")
+    head = "for pair = [1; 1] * find(x > 0)', p = pair(1); if p == 700, error('stop at %d', p); end"
+    source = VOTES.replace("for p = find(x > 0)'", head)
     with pytest.raises(Error, match=r"(?s)stop at 700.*in a slice of the loop at line \d"):
         run(source, np.ones((3000, 1)), np.ones((80, 90)), device=device)
 
