@@ -185,9 +185,7 @@ static int64_t default_slices(const Team *team, const SliceFacts *facts, const T
     return team->width % 32 ? larger(2 * GROUP_THREADS / team->width, 1) : 1;
 }
 
-Team choose_gpu_team(const SliceFacts *given, const Target *target, const Overrides *overrides) {
-    SliceFacts own = *given, *facts = &own;
-    facts->slices_adjacent &= !slices_are_few(given, target);
+static Team team_for(const SliceFacts *facts, const Target *target, const Overrides *overrides) {
     Team team = {.max_radix = default_radix(facts), .twiddles = TWIDDLES_DERIVED, .lacks_double = !target->has_double};
     if (overrides->radix) team.max_radix = (int)larger(smaller(overrides->radix, MAX_UNROLLED_RADIX), 2);
     /* A long body's needs cannot be foreseen, and a wrong bound would have it compiled twice. */
@@ -205,4 +203,11 @@ Team choose_gpu_team(const SliceFacts *given, const Target *target, const Overri
     team.slices = (int)smaller(slices, target->max_group_threads / team.width);
     team.interleaved &= team.slices > 1;
     return team;
+}
+
+/* Slices that each have a group gain nothing from being neighbours in memory. */
+Team choose_gpu_team(const SliceFacts *facts, const Target *target, const Overrides *overrides) {
+    SliceFacts apart = *facts;
+    apart.slices_adjacent &= !slices_are_few(facts, target);
+    return team_for(&apart, target, overrides);
 }
