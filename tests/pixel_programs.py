@@ -102,7 +102,7 @@ SHARED = {
     "short scans": (function("y = cumprod(x / 128);"), grid(37, 21), "partial sums"),
     "long scan": (function("y = cumsum(x, 2);"), grid(2, 17000, 2, dtype="f8"), "a parallel loop, 20 slices"),
     "ordered scatter": (WARP, grid(150, 3, dtype="u1"), "last writes"),
-    "nearest wins": (NEAREST, grid(600, 3, dtype="u1"), "32 threads a slice"),
+    "nearest wins": (NEAREST, grid(600, 3, dtype="u1"), "128 threads a slice"),
     "scatter over the device": (SPLAT, grid(150, 120, dtype="u1"), "whole-array code, 18000 slices"),
     "imperfect nest": (IMPERFECT, grid(256, 5), "32 threads a slice"),
 }
