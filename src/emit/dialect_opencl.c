@@ -101,6 +101,23 @@ static bool print_opaque_condition(Printer *p, const KNode *node) {
     return true;
 }
 
+static bool is_of_places(const KNode *test) {
+    if (test->op != K_FN) return false;
+    if (test->as.fn == FN_AND || test->as.fn == FN_OR)
+        return is_of_places(test->args[0]) && is_of_places(test->args[1]);
+    return test->args[0]->elem == T_INDEX;
+}
+
+/* Likewise with an element's condition that comes from its data, and may have been worked out before a barrier. Hiding
+ * all that elements compare would take three times as long to compile, so only the branch gets a copy. */
+static const char *condition(Printer *p, const KNode *branch) {
+    const KNode *test = branch->args[0];
+    if (p->target->is_gpu || !p->func->launch->barriers || !kir_element_loop(branch) || is_of_places(test))
+        return operand(p, test);
+    print_line(p, "volatile bool taken%u = %s;", branch->id, operand(p, test));
+    return arena_printf(p->out->ctx, "taken%u", branch->id);
+}
+
 static void vote(Printer *p, const char *name, const char *condition) {
     if (takes_ptx(p)) {
         cuda_dialect.vote(p, name, condition);
@@ -128,6 +145,7 @@ const Dialect opencl_dialect = {
     .open_kernel = open_kernel,
     .expression = expression,
     .statement = statement,
+    .condition = condition,
     .vote = vote,
     .atomic_max = "atomic_max",
     .single_suffix = "",

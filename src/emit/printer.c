@@ -93,7 +93,7 @@ static void print_loop(Printer *p, const KNode *node) {
 }
 
 static void print_branch(Printer *p, const KNode *node) {
-    print_line(p, "if (%s) {", operand(p, node->args[0]));
+    print_line(p, "if (%s) {", p->dialect->condition ? p->dialect->condition(p, node) : operand(p, node->args[0]));
     print_nested(p, node->as.branch.then);
     if (node->as.branch.otherwise->nodes.count) {
         print_line(p, "} else {");

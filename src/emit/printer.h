@@ -38,8 +38,9 @@ struct Dialect {
     void (*open_kernel)(Printer *p);
     /* These print, and return true, only where the dialect differs from plain scalar C. Each may be NULL. */
     bool (*type)(Printer *p, const KNode *node);
-    bool (*expression)(Printer *p, const KNode *node); /* the right side of a value's definition */
-    bool (*statement)(Printer *p, const KNode *node);  /* whole lines, for any node */
+    bool (*expression)(Printer *p, const KNode *node);         /* the right side of a value's definition */
+    bool (*statement)(Printer *p, const KNode *node);          /* whole lines, for any node */
+    const char *(*condition)(Printer *p, const KNode *branch); /* may print a line first; NULL for the operand itself */
     /* On a GPU: defines a bool that says whether the condition holds for any thread that this one's barriers wait for.
      */
     void (*vote)(Printer *p, const char *name, const char *condition);
