@@ -41,6 +41,11 @@ const Presized *presized_indexed(const Compiler *c, const Expr *expr) {
 
 void presized_give_up(Compiler *c, const Presized *p) { restart_without(c, p->assumption); }
 
+void presized_note_whole_use(Compiler *c, size_t index) {
+    const Presized *p = presized_at(c, index);
+    if (p) presized_give_up(c, p);
+}
+
 /* ---- Around the loop ---- */
 
 static const Value *first_cell(Compiler *c, const Presized *p, const Value *before, const Value *largest) {

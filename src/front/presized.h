@@ -15,6 +15,8 @@ void presized_close_round(Compiler *c, const Presized *list);
 /* After the loop, gives the variables their arrays back. */
 void presized_finish(Compiler *c, const Presized *list);
 _Noreturn void presized_give_up(Compiler *c, const Presized *p);
+/* Gives up if the slot, which is about to be read or set as a whole, holds one. */
+void presized_note_whole_use(Compiler *c, size_t index);
 
 /* Among those of the loop that is being staged; NULL unless the slot holds one, or the expression is v(...) of one. */
 const Presized *presized_at(const Compiler *c, size_t index);

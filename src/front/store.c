@@ -118,7 +118,7 @@ Slot variable_slot(Compiler *c, const char *name) {
     int number = scope_find(frame->scope, name);
     if (number < 0) return (Slot){0};
     size_t index = frame->slots[number];
-    if (presized_at(c, index)) presized_give_up(c, presized_at(c, index));
+    presized_note_whole_use(c, index);
     return fresh_read(c, index, slot_in(c, &c->evaluator->store, index));
 }
 
@@ -159,7 +159,7 @@ void variable_set(Compiler *c, const char *name, const Value *value) {
     const Frame *frame = c->evaluator->at.frame;
     int number = scope_find(frame->scope, name);
     if (number < 0) return;
-    if (presized_at(c, frame->slots[number])) presized_give_up(c, presized_at(c, frame->slots[number]));
+    presized_note_whole_use(c, frame->slots[number]);
     c->evaluator->store.items[frame->slots[number]] = (Slot){.value = value};
     if (!in_prelude(c) && value && value->kind == VALUE_ARRAY && !value->node->name && value->node->op != IR_CONST)
         value->node->name = name;

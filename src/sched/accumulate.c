@@ -120,10 +120,6 @@ static void build_rounds(Rewriter *r, const Expansion *e, bool in_runs) {
 
 static bool is_done_in_runs(const Expansion *e, int index) { return accumulates(e, index) && !e->by_window[index]; }
 
-static IrNode *divided_up(IrBuilder *b, IrNode *x, IrNode *y) {
-    return ir_binary(b, FN_DIV, ir_binary(b, FN_ADD, x, ir_binary(b, FN_SUB, y, ir_index(b, 1))), y);
-}
-
 /* A loop over at most `most` runs of `least` rounds or more, with a share for each run. The other carried values are
  * read here as they were before the loop, which is all that a round can see of them. */
 static void build_runs(Rewriter *r, const Expansion *e, int64_t most, int64_t least) {

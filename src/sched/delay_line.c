@@ -2,7 +2,6 @@
  * round pushes in is put in a table first, from which any round can then read its own line.
  *
  * A line may be moved by any assignments and concatenations: they are tried out on the numbers of its elements. */
-#include "ir/arith.h"
 #include "ir/interp.h"
 #include "sched/roles.h"
 
@@ -158,7 +157,7 @@ static bool find_line(Scheduler *s, Rewriter *r, Line *line) {
 /* Turns places along the axis into distances from the end at which elements enter, and back. */
 static IrNode *from_entry(IrBuilder *b, const Line *line, const Shape *shape, IrNode *places) {
     if (line->shift > 0) return places;
-    return ir_binary(b, FN_SUB, arith_with(b, FN_SUB, shape->dims[line->axis].extent, 1), places);
+    return ir_binary(b, FN_SUB, with_index(b, FN_SUB, shape->dims[line->axis].extent, 1), places);
 }
 
 static void tabulate_entries(Rewriter *r, Line *line) {
@@ -183,19 +182,19 @@ static void tabulate_entries(Rewriter *r, Line *line) {
 static IrNode *line_before(Rewriter *r, const Line *line, IrNode *round) {
     IrBuilder *b = r->b;
     Shape shape = rewritten_shape(r, shape_of(line));
-    double step = (double)llabs(line->shift);
+    int64_t step = llabs(line->shift);
     IrNode *indices[IR_MAX_RANK];
     for (int axis = 0; axis < shape.rank; axis++) indices[axis] = build_axis_index(b, &shape, axis);
     IrNode *distance = from_entry(b, line, &shape, indices[line->axis]);
-    IrNode *at_first = ir_binary(b, FN_SUB, distance, arith_with(b, FN_MUL, round, step));
-    IrNode *entered = ir_binary(b, FN_SUB, arith_with(b, FN_SUB, round, 1), arith_with(b, FN_DIV, distance, step));
+    IrNode *at_first = ir_binary(b, FN_SUB, distance, with_index(b, FN_MUL, round, step));
+    IrNode *entered = ir_binary(b, FN_SUB, with_index(b, FN_SUB, round, 1), with_index(b, FN_DIV, distance, step));
 
-    indices[line->axis] = from_entry(b, line, &shape, arith_with(b, FN_MAX, at_first, 0));
+    indices[line->axis] = from_entry(b, line, &shape, with_index(b, FN_MAX, at_first, 0));
     IrNode *old = ir_gather(b, rewritten(r, carried_initial(line->loop, line->index)), indices, shape.rank, &shape);
-    indices[line->axis] = arith_with(b, FN_REM, distance, step);
-    indices[shape.rank] = arith_with(b, FN_MAX, entered, 0);
+    indices[line->axis] = with_index(b, FN_REM, distance, step);
+    indices[shape.rank] = with_index(b, FN_MAX, entered, 0);
     IrNode *pushed = ir_gather(b, line->table, indices, shape.rank + 1, &shape);
-    return ir_select(b, arith_with(b, FN_LT, at_first, 0), pushed, old);
+    return ir_select(b, with_index(b, FN_LT, at_first, 0), pushed, old);
 }
 
 static bool visit(Scheduler *s, Rewriter *r, IrNode *node) {

@@ -73,6 +73,9 @@ void loop_close_copy(Rewriter *r, NewLoop *loop, const IrNode *node);
 static inline IrNode *with_index(IrBuilder *b, ScalarFn fn, IrNode *x, int64_t y) {
     return ir_binary(b, fn, x, ir_index(b, y));
 }
+static inline IrNode *divided_up(IrBuilder *b, IrNode *x, IrNode *y) {
+    return ir_binary(b, FN_DIV, ir_binary(b, FN_ADD, x, with_index(b, FN_SUB, y, 1)), y);
+}
 /* An array of `type` with `value` in the real part of every element. */
 IrNode *build_splat(IrBuilder *b, const Type *type, Scalar value);
 /* A T_INDEX constant that a kernel takes as an argument if `origins` is not 0. */

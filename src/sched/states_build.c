@@ -114,7 +114,7 @@ static IrNodes step_operands(Rewriter *r, const States *states) {
 }
 
 static IrNode *parts_of_extent(IrBuilder *b, Dim dim, int length) {
-    return ir_binary(b, FN_DIV, ir_binary(b, FN_ADD, dim.extent, ir_index(b, length - 1)), ir_index(b, length));
+    return divided_up(b, dim.extent, ir_index(b, length));
 }
 
 static Step step_of(const Stepping *s, int neighbour, IrNode *round) {
