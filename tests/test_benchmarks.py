@@ -18,7 +18,7 @@ from report import Report
 from result import COPY, OURS, Result, Target
 from scoreboard import chart, page, profile
 from scoreboard.board import Board, Device
-from scoreboard.groups import CORPUS, THREADS, falling_short, group_verdicts, threads_case
+from scoreboard.groups import CORPUS, GROUPS, THREADS, falling_short, group_verdicts, threads_case
 from session import Failed, Session
 
 
@@ -86,6 +86,13 @@ def test_the_page_shows_losses_and_what_limits_a_miss():
     assert "| row_filter | GPU | 1.26× (**0.800×** to 2.00×) | cuFFTDx | 75 to 90% |" in readme
     dots = ElementTree.fromstring(chart.chart(board)).findall("{*}circle")
     assert [dot.get("fill") for dot in dots] == [chart.WIN, chart.LOSS]
+
+
+def test_the_page_has_every_group_that_was_measured():
+    groups = {name: [Result(f"a case of {name}", {OURS: 2, edited.UNEDITED: 1.8})] for name in GROUPS}
+    text = page.page(Board(["today"], {"cpu": Device("a processor", 16, groups=groups)}))
+    assert [name for name in GROUPS if f"`a case of {name}`" not in text] == []
+    assert "they keep 90% of their speed" in text
 
 
 @pytest.mark.parametrize(("ratios", "met"), [([0.8, 1.3], [True]), ([0.7, 1.4], [False]), ([2, None], [])])

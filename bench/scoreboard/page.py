@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from result import COPY, OURS, Result, Verdict, figure, mean_and_least
 from scoreboard.board import Board, Device
-from scoreboard.groups import CORPUS, EDITED, FIRST_CALL, MEAN_TARGETS, THREADS, group_verdicts, title
+from scoreboard.groups import CORPUS, EDITED, FIRST_CALL, GROUPS, MEAN_TARGETS, THREADS, group_verdicts, title
 from scoreboard.summary import KINDS, Line, hardware, kinds, lines, share_range, unmeasured
 from startup import FIRST_MS
 
@@ -161,8 +161,8 @@ def _parts(board: Board) -> Iterator[str]:
     for kind in kinds(board):
         device = board.devices[kind]
         yield f"## The {KINDS[kind]}, case by case"
-        for line in lines(board, kind):
-            yield from _group(kind, line.group, device.groups[line.group])
+        for group in (group for group in GROUPS if group in device.groups):
+            yield from _group(kind, group, device.groups[group])
         yield from _starts(kind, device) if device.starts else ()
     if problems := [*_gaps(board), *(f"{name}: {reason}" for name, reason in board.absent.items()), *board.failures]:
         yield "## What did not run"
