@@ -137,13 +137,21 @@ def test_both_passes_of_a_large_fft2_read_columns(shape, schedule):
     assert_same(program.call(x)[0], np.fft.fftshift(np.fft.fft2(np.fft.ifftshift(x))))
 
 
-@pytest.mark.parametrize("schedule", ["", "bypass=2"])
-def test_a_result_is_fetched_ahead_or_written_past_the_cache_but_not_both(schedule):
-    program, x = load("function y = f(x)\ny = fft(x);", "cpu", f"radix=4,{schedule}".strip(",")), cplx(1024, 40)
+@pytest.mark.parametrize(("length", "bypass"), [(64, 1), (64, 2), (100, 2), (128, 2), (1024, 1), (4096, 2)])
+def test_slices_are_fetched_ahead_and_only_whole_lines_go_past_the_cache(length, bypass):
+    program, x = load("function y = f(x)\ny = fft(x);", "cpu", f"bypass={bypass}"), cplx(length, 40)
     source = program.explain(x, listing="source")
-    is_fetched, is_streamed = bool(re.search(r"__builtin_prefetch\(.*, 1\)", source)), "stream_f32" in source
-    assert (is_fetched, is_streamed) == (not schedule, bool(schedule))
+    assert set(re.findall(r"__builtin_prefetch\(.*, (.)\)", source)) == {"0", "1"}
+    assert ("stream_f32" in source) == (bypass == 2 and length != 100)
     assert_same(program.call(x)[0], np.fft.fft(x, axis=0).astype(x.dtype))
+
+
+@pytest.mark.parametrize("order", [":", "end:-1:1"])
+def test_rows_go_past_the_cache_whatever_their_number(order):
+    program = load(f"function y = f(x)\ny = fft(x({order}, :), [], 2);", "cpu", "bypass=2")
+    assert "stream_f32" in program.explain(cplx(96, 64), listing="source")
+    for x in (cplx(96, 64), cplx(104, 64), cplx(101, 64)):
+        assert_same(program.call(x)[0], np.fft.fft(x if order == ":" else x[::-1]).astype(x.dtype))
 
 
 @pytest.mark.parametrize("threads", [2, 16])

@@ -276,6 +276,7 @@ typedef struct {
     int64_t pattern[MAX_LANES];
     Member *members;
     int count;
+    KNode *streams; /* if set: whether they are stores of whole lines that go past the cache */
 } Accesses;
 
 /* Each moves member `seed`, and those that lie among its lanes, by whole vectors and shuffles, and marks them in

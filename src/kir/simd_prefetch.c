@@ -1,7 +1,8 @@
 /* Fetches the next slices while these are worked on.
  *
  * A slice with several passes touches memory only in the first and the last, in bursts too short and too scattered for
- * the processor's own prefetcher. So each of its loops asks for a share of the cache lines that come next.
+ * the processor's own prefetcher. So each of its loops asks for a share of the cache lines that come next. A short
+ * slice has no loops left, and asks at even steps through its code.
  *
  * Unless they must be streamed, that goes for its results too, which are then written through the cache: stores that go
  * past it would wait for memory in one burst, and throw out the lines that were fetched. */
@@ -18,6 +19,7 @@ enum {
     ROW_BYTES = 8 * CACHE_LINE,
     MAX_LINES_A_ROUND = 8,
     CHEAPEST_HOST = 24, /* instructions a round, beside which a prefetch for each stream is little */
+    STRAIGHT_STEP = 96, /* nodes between hosts that are not loops */
 };
 
 /* Slice k touches the elements origin + stride * k + pitch * j of a source array, for j from lo to hi. The pitch is 1
@@ -28,6 +30,7 @@ typedef struct {
     KNode *pitch;
     int64_t lo, hi;
     KTerm origin; /* an argument's number of whole slices, such as where a backward loop starts; or no atom */
+    bool may_be_streamed;
 } Stream;
 
 typedef struct {
@@ -40,7 +43,8 @@ static bool is_small(int64_t x) { return x >= -INT32_MAX && x <= INT32_MAX; }
 
 static bool find_stream(const KNode *access, const KNode *slice, Stream *out) {
     const KLinear *index = &access->args[0]->linear;
-    *out = (Stream){access->as.array, kir_factor(access->args[0], slice), NULL, index->offset, index->offset, {0}};
+    *out =
+        (Stream){access->as.array, kir_factor(access->args[0], slice), NULL, index->offset, index->offset, {0}, false};
     bool has_plain_term = index->offset;
     for (int k = 0; k < index->count; k++) {
         KTerm term = index->terms[k];
@@ -85,8 +89,10 @@ static void note_access(KNode *node, void *data) {
     if (own.hi > known->hi) known->hi = own.hi;
 }
 
-/* A loop, or two nested ones, of a fixed count. It takes the part of each stream from `from` to `to`, out of 1. */
+/* A block that runs once, or in one or two loops of a fixed count. It takes the part of each stream from `from` to
+ * `to`, out of 1. */
 typedef struct {
+    KBlock *block;
     const KNode *outer, *inner;
     double from, to;
 } Host;
@@ -97,26 +103,54 @@ static bool is_fixed_loop(const KNode *node) {
     return kir_is_const(count) && count->lo > 1 && kir_is_narrow(count);
 }
 
-static int find_hosts(const Simd *s, const KBlock *block, Host *hosts) {
-    int count = 0;
+static int find_loops(const Simd *s, const KBlock *block, Host *hosts) {
+    int count = 0, loops = 0;
     double total = 0;
     for (size_t k = 0; k < block->nodes.count && count < MAX_HOSTS; k++) {
         const KNode *loop = block->nodes.items[k];
         if (!is_fixed_loop(loop)) continue;
-        const KBlock *body = loop->as.loop.body;
+        loops++;
+        KBlock *body = loop->as.loop.body;
         double cost = 1 + simd_cost(s, body);
         if (cost < CHEAPEST_HOST) continue;
         Host *host = &hosts[count++];
-        *host = (Host){loop, NULL, total, total + (double)loop->args[0]->lo * cost};
+        *host = (Host){body, loop, NULL, total, total + (double)loop->args[0]->lo * cost};
         for (size_t j = 0; j < body->nodes.count && !host->inner; j++)
             if (is_fixed_loop(body->nodes.items[j])) host->inner = body->nodes.items[j];
+        if (host->inner) host->block = host->inner->as.loop.body;
         total = host->to;
     }
     for (int k = 0; k < count; k++) {
         hosts[k].from /= total;
         hosts[k].to /= total;
     }
+    return loops < 2 && !s->lanes ? 0 : count; /* the processor follows one loop along one slice by itself */
+}
+
+/* Puts empty blocks among the nodes, after those that give the slice's number. */
+static int add_stops(Simd *s, KBlock *block, Host *hosts) {
+    KBlock old = *block;
+    size_t start = 0, next = 0;
+    for (size_t k = 0; k < old.nodes.count; k++)
+        if (old.nodes.items[k] == s->group) start = k + 1;
+    int count = (int)smaller((int64_t)(old.nodes.count - start) / STRAIGHT_STEP, MAX_HOSTS);
+    if (count < 2) return 0;
+    block->nodes = (KBlock){0}.nodes;
+    for (int stop = 0; stop <= count; stop++) {
+        size_t end = start + (old.nodes.count - start) * (size_t)stop / (size_t)count;
+        while (next < end) VEC_PUSH(s->ctx, block->nodes, old.nodes.items[next++]);
+        if (stop == count) break;
+        s->b->block = block;
+        kb_if(s->b, kb_bool(s->b, true));
+        hosts[stop] = (Host){s->b->block, .from = (double)stop / count, .to = (double)(stop + 1) / count};
+    }
     return count;
+}
+
+static int find_hosts(Simd *s, KBlock *block, Host *hosts) {
+    int count = find_loops(s, block, hosts);
+    bool is_straight = 2 * (double)block->nodes.count >= simd_cost(s, block);
+    return count || !is_straight ? count : add_stops(s, block, hosts);
 }
 
 /* A round's share of a stream's items: `count` of them from `first`. */
@@ -125,12 +159,21 @@ typedef struct {
     int64_t count;
 } Share;
 
-/* Also moves the builder to the end of the host. */
-static Share share_of(KBuilder *b, Host host, int64_t items) {
+/* Rows are streamed only if every column starts a line. */
+static KNode *is_streamed(Simd *s, const Stream *stream) {
+    if (!stream->pitch) return s->may_stream;
+    int64_t line = CACHE_LINE / kir_element_bytes(stream->array);
+    return kb_and(s->b, s->may_stream, simd_is_multiple(s->b, stream->pitch, line));
+}
+
+/* Also moves the builder to where the host fetches it. */
+static Share share_of(Simd *s, Host host, const Stream *stream, int64_t items) {
+    KBuilder *b = s->b;
     b->shared = (Table){0}; /* what the builder has made since the loop ended would come too late for it */
-    b->block = (host.inner ? host.inner : host.outer)->as.loop.body;
-    KNode *round = host.outer->as.loop.counter;
-    int64_t rounds = host.outer->args[0]->lo;
+    b->block = host.block;
+    if (stream->may_be_streamed) kb_if(b, kb_unary(b, FN_NOT, is_streamed(s, stream)));
+    KNode *round = host.outer ? host.outer->as.loop.counter : kb_index(b, 0);
+    int64_t rounds = host.outer ? host.outer->args[0]->lo : 1;
     if (host.inner) {
         round = kb_axpy(b, host.inner->args[0]->lo, round, host.inner->as.loop.counter);
         rounds *= host.inner->args[0]->lo;
@@ -154,7 +197,7 @@ static bool prefetch_stretch(Simd *s, Host host, const Stream *stream, KNode *sl
     if (slices > 1 || length > step) length = step * slices;
     if (length * size < MIN_STREAM_BYTES || length * size > s->target->l2_bytes / 4) return false;
     int64_t ahead = slices * (1 + LEAD_BYTES / (length * size)) + slices - 1;
-    Share share = share_of(s->b, host, length);
+    Share share = share_of(s, host, stream, length);
     KNode *start = kb_axpy(s->b, stream->stride, kb_offset(s->b, slice, ahead), share.first);
     if (stream->origin.atom) start = kb_axpy(s->b, stream->origin.factor, stream->origin.atom, start);
     int64_t fresh = stream->stride > 0 ? stream->hi + 1 - length : stream->lo;
@@ -172,7 +215,7 @@ static bool prefetch_rows(Simd *s, Host host, const Stream *stream, KNode *slice
     if (stream->stride != 1 || columns * CACHE_LINE < LEAD_BYTES || columns * CACHE_LINE > s->target->l2_bytes)
         return false;
     int64_t lines = rows * size / CACHE_LINE, part = divide_up(columns, groups);
-    Share share = share_of(b, host, part * lines);
+    Share share = share_of(s, host, stream, part * lines);
     KNode *start = kb_scale(b, kb_offset(b, kb_quotient(b, slice, rows), 1), rows);
     KNode *first = kb_axpy(b, part * lines, kb_remainder(b, kb_quotient(b, slice, slices), groups), share.first);
     for (int64_t k = 0; k < share.count && k < MAX_LINES_A_ROUND; k++) {
@@ -192,16 +235,15 @@ void simd_prefetch(Simd *s, const KBlock *source, const KNode *slice, KBlock *bl
     Footprint f = {.slice = slice};
     Host hosts[MAX_HOSTS];
     int count = find_hosts(s, block, hosts), slices = s->lanes ? s->lanes : 1;
-    int loops = 0;
-    for (size_t k = 0; k < block->nodes.count; k++) loops += is_fixed_loop(block->nodes.items[k]);
-    if (!count || (loops < 2 && !s->lanes)) return; /* the processor follows one loop along one slice by itself */
+    if (!count) return;
     kir_walk_block(source, note_access, &f);
-    for (const Stream *stream = f.streams; stream < f.streams + f.count; stream++) {
+    for (Stream *stream = f.streams; stream < f.streams + f.count; stream++) {
         KArray *array = s->storage[stream->array->id].parts[0];
         bool is_fetched = false;
-        for (int host = 0; host < count && !(s->team->must_stream && array->alignment); host++)
+        stream->may_be_streamed = s->team->must_stream && array->alignment;
+        for (int host = 0; host < count; host++)
             is_fetched = (stream->pitch ? prefetch_rows : prefetch_stretch)(s, hosts[host], stream, s->group, slices);
-        if (!is_fetched || !array->alignment) continue;
+        if (!is_fetched || !array->alignment || stream->may_be_streamed) continue;
         kir_walk_block(s->b->func->body, write_through_cache, array);
         array->alignment = 0;
     }

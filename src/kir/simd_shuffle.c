@@ -46,16 +46,20 @@ KNode *simd_load_run(Simd *s, KArray *array, KNode *index, int lanes) {
     return node;
 }
 
-void simd_store_run(Simd *s, KArray *array, KNode *index, KNode *value, int lanes) {
+static void store_run(Simd *s, KArray *array, KNode *index, KNode *value, int lanes, KNode *streams) {
     KBuilder *b = s->b;
-    KNode *args[] = {index, value, NULL};
-    bool is_uncached = array->space == SPACE_OUTPUT && !array->is_in_place;
-    if (s->streaming && is_uncached && lanes * (int)elem_bytes(array->elem) >= MIN_RUN_BYTES)
-        args[2] = kb_and(b, s->streaming, simd_is_multiple(b, index, lanes));
-    if (args[2]) array->alignment = CACHE_LINE;
-    KNode *node = kb_node(b, K_STORE, array->elem, args, args[2] ? 3 : 2);
+    if (array->space != SPACE_OUTPUT || array->is_in_place || lanes * (int)elem_bytes(array->elem) < MIN_RUN_BYTES)
+        streams = NULL;
+    else if (s->streaming)
+        streams = kb_and(b, s->streaming, simd_is_multiple(b, index, lanes));
+    if (streams) array->alignment = CACHE_LINE;
+    KNode *node = kb_node(b, K_STORE, array->elem, (KNode *[]){index, value, streams}, streams ? 3 : 2);
     node->as.array = array;
     node->lanes = lanes;
+}
+
+void simd_store_run(Simd *s, KArray *array, KNode *index, KNode *value, int lanes) {
+    store_run(s, array, index, value, lanes, NULL);
 }
 
 /* ---- Labelled registers ---- */
@@ -116,7 +120,7 @@ static void load_register(Simd *s, const Accesses *group, Register *run) {
 
 static void store_register(Simd *s, const Accesses *group, const Register *run, const Register *sources, int count) {
     KNode *value = assemble(s, run, sources, count);
-    simd_store_run(s, group->array, kb_offset(s->b, group->base, run->at[0]), value, run->lanes);
+    store_run(s, group->array, kb_offset(s->b, group->base, run->at[0]), value, run->lanes, group->streams);
 }
 
 /* ---- Transposition ----
