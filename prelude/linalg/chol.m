@@ -34,6 +34,11 @@ for step = 1:size(R, 1)
     failed_at = where(failed_at == 0 && ~(pivot > 0), k, failed_at);
     root = sqrt(abs(pivot));
     row = where(columns == k, root, pick(R, k, ':') ./ root);
-    R = where(rows < k, R, where(rows == k, row, R - conj(pick(row, 1, rows)) .* row));
+    if suits_windows(R)
+        R(k, :) = row;
+        R(k + 1:end, k + 1:end) = R(k + 1:end, k + 1:end) - row(1, k + 1:end)' .* row(1, k + 1:end);
+    else
+        R = where(rows < k, R, where(rows == k, row, R - conj(pick(row, 1, rows)) .* row));
+    end
 end
 end

@@ -138,6 +138,17 @@ static const Value *build_outgrows_chip(Compiler *c, Call *call) {
                              elements * (double)type_element_bytes(type) > CHIP_BYTES);
 }
 
+/* Whether a factorization should leave its finished rows and columns out, rather than mask them. A GPU's threads would
+ * idle there anyway, and a tiny matrix's masks fold away. */
+static const Value *build_suits_windows(Compiler *c, Call *call) {
+    bool suits = !compiles_for_gpu(c) && shape_room(&arg_array(c, call, 0)->node->type.shape) > TINY_ELEMENTS;
+    for (int k = 0; k < call->nargs; k++) {
+        const Shape *shape = &arg_array(c, call, k)->node->type.shape;
+        suits &= shape_is_static(shape) && shape_room(shape) > 0;
+    }
+    return value_bool(c, suits);
+}
+
 /* Of a loop's counter, this has the loop unrolled. */
 static const Value *build_known_now(Compiler *c, Call *call) {
     return value_of(c, need_constant(c, arg_array(c, call, 0)->node, "the step of a factorization"));
@@ -150,6 +161,7 @@ const Builtin matrices_builtins[] = {
     {"horner", 2, 2, build_horner, "polyval(p, x)", 0, 0, BUILTIN_INTERNAL},
     {"is_tiny", 1, 1, build_is_tiny, "is_tiny(A)", 0, 0, BUILTIN_INTERNAL},
     {"outgrows_chip", 1, 1, build_outgrows_chip, "outgrows_chip(A)", 0, 0, BUILTIN_INTERNAL},
+    {"suits_windows", 1, 2, build_suits_windows, "suits_windows(A [, B])", 0, 0, BUILTIN_INTERNAL},
     {"known_now", 1, 1, build_known_now, "known_now(x)", 0, 0, BUILTIN_INTERNAL},
     {0},
 };

@@ -175,7 +175,7 @@ Dim settle_dim(Compiler *c, IrNode *extent, int64_t likely) {
     bool is_bounded = extent->range.hi <= (likely ? (double)likely : USEFUL_BOUND);
     if (extent->known <= KNOWN_HOST || (extent->known == KNOWN_DEVICE && !is_bounded))
         return ir_dim(c->b, need_constant(c, extent, "a size"));
-    if (is_bounded) return ir_dim(c->b, extent);
+    if (is_bounded) return ir_dim(c->b, ir_first_alike(c->b, extent));
     uint64_t assumption = 0;
     IrNode *capacity =
         ir_index(c->b, trial_capacity(c, likely ? likely : FIRST_TRIAL_CAPACITY, ASSUME_CAPACITY, &assumption));

@@ -15,6 +15,7 @@ typedef struct {
 
     /* The builder's own. */
     Table shared, constants; /* equal nodes, by hash */
+    Table formulas;          /* for ir_first_alike */
     Table index_forms;       /* the T_INDEX arithmetic that whole-valued float nodes have become */
     Table static_values;     /* the elements of arrays that folding has needed */
     size_t static_bytes;     /* of those */
@@ -28,6 +29,9 @@ IrBuilder *ir_builder_new(Context *ctx);
 
 /* The capacity is the top of the extent's range, which must be finite; the extent must not be negative. */
 Dim ir_dim(IrBuilder *b, IrNode *extent);
+/* The first scalar in scope that was given to this function and has the same formula, whatever its constants' origins.
+ * The rows and the columns of a square window, A(k:end, k:end), thus get one extent. */
+IrNode *ir_first_alike(IrBuilder *b, IrNode *scalar);
 Dim ir_static_dim(IrBuilder *b, int64_t extent);
 Shape ir_shape(const Dim *dims, int count); /* drops trailing static ones */
 Shape ir_static_shape(IrBuilder *b, const int64_t *extents, int count);

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { FORMULA_DEPTH = 5 };
+
 /* The nodes of one hash, newest first. Several may be equal, in different blocks. */
 typedef struct Candidate Candidate;
 struct Candidate {
@@ -96,6 +98,7 @@ void ir_remember(IrBuilder *b, IrNode *node) { add_candidate(b, &b->shared, node
 
 void ir_forget_nodes(IrBuilder *b) {
     b->shared = (Table){0};
+    b->formulas = (Table){0};
     b->index_forms = (Table){0};
 }
 
@@ -106,6 +109,34 @@ IrNode *ir_share(IrBuilder *b, const IrNode *draft) {
     node = ir_append(b, draft);
     add_candidate(b, &b->shared, node, hash);
     return node;
+}
+
+/* ---- Scalars that differ only in the origins of their constants ---- */
+
+static uint64_t hash_formula(const IrNode *node, int depth) {
+    if (node->op == IR_CONST) return hash_bytes(node->type.elem, node->as.data, type_room_bytes(&node->type));
+    if (node->op != IR_MAP || depth == FORMULA_DEPTH) return node->id;
+    uint64_t hash = node->as.fn;
+    for (int i = 0; i < node->nargs; i++) hash = hash_mix(hash, hash_formula(node->args[i], depth + 1));
+    return hash;
+}
+
+static bool is_same_formula(const IrNode *x, const IrNode *y, int depth) {
+    if (x == y) return true;
+    if (x->op != y->op || x->type.elem != y->type.elem || x->type.is_complex != y->type.is_complex) return false;
+    if (x->op == IR_CONST) return memcmp(x->as.data, y->as.data, type_room_bytes(&x->type)) == 0;
+    if (x->op != IR_MAP || x->as.fn != y->as.fn || depth == FORMULA_DEPTH) return false;
+    for (int i = 0; i < x->nargs; i++)
+        if (!is_same_formula(x->args[i], y->args[i], depth + 1)) return false;
+    return true;
+}
+
+IrNode *ir_first_alike(IrBuilder *b, IrNode *scalar) {
+    uint64_t hash = hash_formula(scalar, 0);
+    for (const Candidate *candidate = table_get(&b->formulas, hash); candidate; candidate = candidate->older)
+        if (ir_in_scope(b, candidate->node) && is_same_formula(candidate->node, scalar, 0)) return candidate->node;
+    add_candidate(b, &b->formulas, scalar, hash);
+    return scalar;
 }
 
 /* ---- What a node inherits from its operands ---- */

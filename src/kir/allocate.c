@@ -77,7 +77,7 @@ static Lifetime *find_lifetimes(Context *ctx, KFunc *func, Space space, int64_t 
         Lifetime life = s.lives[k];
         life.array = func->arrays.items[k];
         if (life.array->space != space || !life.first) continue;
-        life.bytes = round_up(life.array->length * kir_element_bytes(life.array), alignment);
+        life.bytes = round_up(life.array->margin + life.array->length * kir_element_bytes(life.array), alignment);
         s.lives[count++] = life;
     }
     qsort(s.lives, count, sizeof *s.lives, largest_first);
@@ -93,6 +93,7 @@ int64_t kir_allocate(Context *ctx, KFunc *func, Space space, int64_t alignment) 
         int64_t offset = lives[k].array->offset = lowest_free_offset(lives, k, &lives[k], func->sizes_apart);
         if (offset + lives[k].bytes > total) total = offset + lives[k].bytes;
     }
+    for (size_t k = 0; k < count; k++) lives[k].array->offset += lives[k].array->margin;
     return total;
 }
 

@@ -48,7 +48,8 @@ typedef struct {
 
     /* Lowered, in shared memory or scratch: team t's elements start at byte offset + t * team_stride. */
     int64_t offset, team_stride;
-    int alignment; /* lowered, of an argument: the bytes of its widest run, or 0 */
+    int64_t margin; /* lowered, in scratch: the bytes before it that idle lanes may touch */
+    int alignment;  /* lowered, of an argument: the bytes of its widest run, or 0 */
 } KArray;
 
 enum { K_PURE = 1, K_HAS_VALUE = 2, K_VALUE = K_PURE | K_HAS_VALUE };

@@ -25,6 +25,7 @@ typedef struct {
     const KBlock *narrowed; /* the innermost source block that some lanes may skip or leave */
     KNode *in_range;        /* inside a loop whose count varies: the others may hold indices that are out of range */
     bool is_partial;        /* some lane is known to be inactive */
+    bool is_head;           /* the inactive lanes lie before a loop's first element */
 } Masks;
 
 /* While set, `variable` / `divisor` and its remainder, both of the source, are known. */
@@ -160,6 +161,8 @@ KNode *simd_function(Simd *s, const KNode *source);
 
 /* Whether the counts of the loops around two source indices prove x <= y. */
 bool simd_is_at_most(Simd *s, const KNode *x, const KNode *y);
+/* The whole number of times that one index always is the other, as a window's elements are its rows; otherwise 0. */
+int64_t simd_fixed_quotient(const KNode *x, const KNode *y);
 
 /* ---- simd_interior.c ---- */
 
@@ -185,6 +188,11 @@ struct VectorLoop {
 
 /* Lowers the block for each of the vectors. Returns the block that runs one, as simd_versions does. */
 KBlock *simd_vector_loop(Simd *s, const VectorLoop *loop);
+
+/* ---- simd_head.c ---- */
+
+/* Lowers the first `count` elements of a loop, fewer than a vector, as one. False, with nothing done, if it cannot. */
+bool simd_head(Simd *s, const VectorLoop *loop, KNode *count);
 
 /* ---- simd_loops.c: where lanes come from ---- */
 

@@ -277,10 +277,17 @@ static KNode *load_part(Simd *s, const KNode *load, int part) {
     return members[0].value;
 }
 
+/* What lies before an array may be subnormal, which would slow the arithmetic of all lanes. */
+static KNode *loaded_value(Simd *s, const KNode *load, int part) {
+    KNode *value = kb_cast(s->b, load->elem, load_part(s, load, part));
+    if (!s->masks.is_head || !value->lanes || !elem_is_float(load->elem)) return value;
+    return kb_select(s->b, s->masks.active, value, kb_number(s->b, load->elem, 0));
+}
+
 KComplex simd_load(Simd *s, const KNode *load) {
     if (s->ahead[load->id].re) return s->ahead[load->id];
-    KComplex value = {kb_cast(s->b, load->elem, load_part(s, load, 0)), NULL};
-    if (load->as.array->pair) value.im = kb_cast(s->b, load->elem, load_part(s, load, 1));
+    KComplex value = {loaded_value(s, load, 0), NULL};
+    if (load->as.array->pair) value.im = loaded_value(s, load, 1);
     return value;
 }
 

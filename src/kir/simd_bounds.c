@@ -42,11 +42,22 @@ static const KNode *count_of(Simd *s, const KNode *node) {
     return count && !simd_value(s, count)->lanes ? count : NULL;
 }
 
+int64_t simd_fixed_quotient(const KNode *x, const KNode *y) {
+    Sum rest = {0};
+    int64_t times = y->linear.count ? kir_factor(x, y->linear.terms[0].atom) / y->linear.terms[0].factor : 0;
+    if (times < 1 || !add_to_sum(&rest, x, 1) || !add_to_sum(&rest, y, -times) || rest.offset) return 0;
+    for (int k = 0; k < rest.count; k++)
+        if (rest.terms[k].factor) return 0;
+    return times;
+}
+
 /* An index that `atom` stays below, or NULL. The loop has rounds, so neither factor of its count is zero. */
 static const KNode *strict_bound(Simd *s, const KNode *atom) {
     if (atom->op != K_FN) return count_of(s, atom);
     const KNode *count = atom->as.fn == FN_DIV || atom->as.fn == FN_REM ? count_of(s, atom->args[0]) : NULL;
-    if (!count || count->op != K_FN || count->as.fn != FN_MUL || atom->args[1]->lo < 0) return NULL;
+    if (!count || atom->args[1]->lo < 0) return NULL;
+    if (atom->as.fn == FN_REM && simd_fixed_quotient(count, atom->args[1])) return atom->args[1];
+    if (count->op != K_FN || count->as.fn != FN_MUL) return NULL;
     for (int k = 0; k < 2; k++)
         if (count->args[k] == atom->args[1]) return count->args[atom->as.fn == FN_REM ? k : !k];
     return NULL;

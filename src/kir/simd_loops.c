@@ -75,9 +75,12 @@ static void close_runs(Simd *s, const KBlock *body) {
 
 /* How many runs of `length` make up a count that is written as their product, none of them empty; otherwise NULL. */
 static KNode *whole_runs(KBuilder *b, const KNode *count, KNode *length) {
-    if (count->op != K_FN || count->as.fn != FN_MUL || (count->args[0] != length && count->args[1] != length))
-        return NULL;
-    KNode *zero = kb_index(b, 0), *runs = kb_binary(b, FN_MAX, count->args[count->args[0] == length], zero);
+    int64_t fixed = simd_fixed_quotient(count, length);
+    bool is_product =
+        count->op == K_FN && count->as.fn == FN_MUL && (count->args[0] == length || count->args[1] == length);
+    if (!fixed && !is_product) return NULL;
+    KNode *zero = kb_index(b, 0);
+    KNode *runs = fixed ? kb_index(b, fixed) : kb_binary(b, FN_MAX, count->args[count->args[0] == length], zero);
     return kb_select(b, kb_less(b, zero, length), runs, zero);
 }
 
@@ -228,8 +231,8 @@ static void place_elements(Simd *s, const VectorLoop *loop, KNode *vector, KNode
     set_counter(s, loop->block->owner, loop->vectors.origin, kb_add(s->b, start, s->lane));
 }
 
-/* Elements left over go to a last vector that overlaps the one before it where that is harmless, and else one by one.
- */
+/* Elements left over go to a last vector that overlaps the one before it where that is harmless, or to a masked first
+ * one, and else one by one. */
 static void lower_run(const ElementLoop *loop, int lanes, Run run, KNode **partials) {
     Simd *s = loop->s;
     KBuilder *b = s->b;
@@ -240,13 +243,16 @@ static void lower_run(const ElementLoop *loop, int lanes, Run run, KNode **parti
                        overlaps ? simd_ceiling(b, run.hi, width) : kb_quotient(b, run.hi, lanes)};
     simd_use_lanes(s, lanes, VARIES_BY_ELEMENT);
     swap_accumulators(loop, partials);
-    s->streaming = run.hi->hi >= SHORTEST_STREAM ? simd_streaming(s, loop->each->as.loop.body, run.hi) : NULL;
-    simd_vector_loop(s, &(VectorLoop){loop->each->as.loop.body, vectors, place_elements, .may_skip_loop = true});
+    VectorLoop whole = {loop->each->as.loop.body, vectors, place_elements, .may_skip_loop = true};
+    bool has_head = !overlaps && simd_head(s, &whole, left);
+    if (has_head) whole.vectors.first = left;
+    s->streaming = run.hi->hi >= SHORTEST_STREAM ? simd_streaming(s, whole.block, run.hi) : NULL;
+    simd_vector_loop(s, &whole);
     s->streaming = NULL;
     swap_accumulators(loop, partials);
     simd_use_lanes(s, 0, 0);
 
-    if (overlaps || !left->hi) return;
+    if (overlaps || has_head || !left->hi) return;
     KNode *done = kb_sub(b, run.hi, left);
     KNode *round = open_loop(b, left);
     set_counter(s, loop->each, run.origin, kb_add(b, done, round));

@@ -3,6 +3,10 @@ function B = forward_substitute(L, B)
 rows = (1:size(B, 1))';
 for step = 1:size(B, 1) - 1
     k = unrolled(step, L);
-    B = where(rows <= k, B, B - pick(L, rows, k) .* pick(B, k, ':'));
+    if suits_windows(L, B)
+        B(k + 1:end, :) = B(k + 1:end, :) - L(k + 1:size(B, 1), k) .* B(k, :);
+    else
+        B = where(rows <= k, B, B - pick(L, rows, k) .* pick(B, k, ':'));
+    end
 end
 end

@@ -7,9 +7,7 @@ if suits_library(A)
     odd = packed(1, end) ~= 0;
     return
 end
-% Each step works on the whole matrix under masks, so that every size is the same in every step.
 rows = (1:size(A, 1))';
-columns = 1:size(A, 2);
 order = rows;
 odd = false;
 for step = 1:min(size(A, 1), size(A, 2))
@@ -20,13 +18,32 @@ for step = 1:min(size(A, 1), size(A, 2))
     odd = odd ~= (best ~= k);
     order = where(rows == k, row_of(order, best, A), where(rows == best, pick(order, k), order));
 
-    pivot_row = row_of(A, best, A);
-    pivot = pick(pivot_row, 1, k);
-    factors = over_pivot(where(rows == best, pick(column, k), column), where(pivot == 0, 1, pivot));
-    rest = where(rows == best, pick(A, k, ':'), A);
-    rest = where(columns < k, rest, where(columns == k, factors, rest - factors .* pivot_row));
-    A = where(rows < k, A, where(rows == k, pivot_row, rest));
+    if suits_windows(A)
+        A = step_in_window(A, k, best);
+    else
+        A = step_under_masks(A, k, best);
+    end
 end
+end
+
+function A = step_in_window(A, k, best)
+[m, n] = size(A);
+A([k best], :) = A([best k], :);
+A(k + 1:m, k) = over_pivot(A(k + 1:m, k), where(A(k, k) == 0, 1, A(k, k)));
+A(k + 1:m, k + 1:n) = A(k + 1:m, k + 1:n) - A(k + 1:m, k) .* A(k, k + 1:n);
+end
+
+function A = step_under_masks(A, k, best)
+% On the whole matrix, so that every size is the same in every step.
+rows = (1:size(A, 1))';
+columns = 1:size(A, 2);
+column = pick(A, ':', k);
+pivot_row = row_of(A, best, A);
+pivot = pick(pivot_row, 1, k);
+factors = over_pivot(where(rows == best, pick(column, k), column), where(pivot == 0, 1, pivot));
+rest = where(rows == best, pick(A, k, ':'), A);
+rest = where(columns < k, rest, where(columns == k, factors, rest - factors .* pivot_row));
+A = where(rows < k, A, where(rows == k, pivot_row, rest));
 end
 
 function row = row_of(X, index, A)

@@ -22,15 +22,32 @@ end
 for step = 1:min(size(A, 1), size(A, 2))
     k = unrolled(step, A);
     if pivoting
-        lengths = sum(where(rows >= k, squared_magnitude(A ./ scale), 0), 1);
-        [~, best] = max(where(columns >= k, lengths, -1), [], 2);
-        moved = exchanged(columns, k, max(best, k));
-        A = pick(A, ':', moved);
-        order = pick(order, 1, moved);
+        [A, best] = with_longest_column(A, k, scale);
+        order = pick(order, 1, exchanged(columns, k, best));
     end
     [v, tau, beta] = reflector(pick(A, ':', k), k);
     taus = where(columns == k, tau, taus);
     done = where(rows == k, beta, v);
-    A = where(rows < k | columns < k, A, where(columns == k, done, reflect_rows(A, v, conj(tau))));
+    if suits_windows(A)
+        A(k:end, k) = done(k:end, 1);
+        A(k:end, k + 1:end) = reflect_rows(A(k:end, k + 1:end), v(k:end, 1), conj(tau));
+    else
+        A = where(rows < k | columns < k, A, where(columns == k, done, reflect_rows(A, v, conj(tau))));
+    end
+end
+end
+
+function [A, best] = with_longest_column(A, k, scale)
+% Exchanges column K with the one, from there on, that is the longest from row K down.
+if suits_windows(A)
+    [~, best] = max(sum(squared_magnitude(A(k:end, k:end) ./ scale), 1), [], 2);
+    best = best + k - 1;
+    A(:, [k best]) = A(:, [best k]);
+else
+    columns = 1:size(A, 2);
+    lengths = sum(where((1:size(A, 1))' >= k, squared_magnitude(A ./ scale), 0), 1);
+    [~, best] = max(where(columns >= k, lengths, -1), [], 2);
+    best = max(best, k);
+    A = pick(A, ':', exchanged(columns, k, best));
 end
 end
