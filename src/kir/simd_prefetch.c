@@ -15,6 +15,7 @@ enum {
     MAX_STREAMS = 8,
     MAX_HOSTS = 16,
     MIN_STREAM_BYTES = 4 * CACHE_LINE,
+    MIN_BRIEF_BYTES = 16 * CACHE_LINE, /* of a slice without loops, whose results are streamed */
     LEAD_BYTES = 2048, /* of a stream, between its use and its prefetch */
     ROW_BYTES = 8 * CACHE_LINE,
     MAX_LINES_A_ROUND = 8,
@@ -195,7 +196,9 @@ static bool prefetch_stretch(Simd *s, Host host, const Stream *stream, KNode *sl
     int64_t step = llabs(stream->stride);
     if (slices > 1 && length * 2 < step) return false;
     if (slices > 1 || length > step) length = step * slices;
-    if (length * size < MIN_STREAM_BYTES || length * size > s->target->l2_bytes / 4) return false;
+    bool is_brief = !host.outer && slices == 1 && s->team->must_stream;
+    int64_t least = is_brief ? MIN_BRIEF_BYTES : MIN_STREAM_BYTES;
+    if (length * size < least || length * size > s->target->l2_bytes / 4) return false;
     int64_t ahead = slices * (1 + LEAD_BYTES / (length * size)) + slices - 1;
     Share share = share_of(s, host, stream, length);
     KNode *start = kb_axpy(s->b, stream->stride, kb_offset(s->b, slice, ahead), share.first);
