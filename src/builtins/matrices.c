@@ -141,10 +141,10 @@ static const Value *build_outgrows_chip(Compiler *c, Call *call) {
 /* Whether a factorization should leave its finished rows and columns out, rather than mask them. A GPU's threads would
  * idle there anyway, and a tiny matrix's masks fold away. */
 static const Value *build_suits_windows(Compiler *c, Call *call) {
-    bool suits = !compiles_for_gpu(c) && shape_room(&arg_array(c, call, 0)->node->type.shape) > TINY_ELEMENTS;
+    bool suits = !compiles_for_gpu(c);
     for (int k = 0; k < call->nargs; k++) {
         const Shape *shape = &arg_array(c, call, k)->node->type.shape;
-        suits &= shape_is_static(shape) && shape_room(shape) > 0;
+        suits &= shape_is_static(shape) && shape_room(shape) > TINY_ELEMENTS;
     }
     return value_bool(c, suits);
 }

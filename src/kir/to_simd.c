@@ -6,6 +6,7 @@
 /* Lanes across slices need many slices to fill them, and more of the cache, so they must promise this much more. */
 #define ACROSS_HANDICAP 1.3
 #define OUT_OF_L1_HANDICAP 1.3
+#define FAR_OUT_OF_L1_HANDICAP 1.7
 #define OUT_OF_L2_HANDICAP 2.2
 #define SCATTERED_HANDICAP 2.0 /* of writing rows in parts of cache lines */
 #define BUSY_SHARE 0.95 /* of the work: with lanes along the slice well used for this much, nothing else is tried */
@@ -48,7 +49,10 @@ static void survey(KNode *node, void *data) {
 }
 
 static double cache_handicap(const Target *target, int64_t bytes) {
-    return bytes > target->l2_bytes ? OUT_OF_L2_HANDICAP : bytes > target->l1_bytes * 3 / 2 ? OUT_OF_L1_HANDICAP : 1;
+    if (bytes > target->l2_bytes) return OUT_OF_L2_HANDICAP;
+    return bytes > 4 * target->l1_bytes       ? FAR_OUT_OF_L1_HANDICAP
+           : bytes > target->l1_bytes * 3 / 2 ? OUT_OF_L1_HANDICAP
+                                              : 1;
 }
 
 /* The choice is an argument, so that the source does not depend on the size of the results. */
