@@ -257,8 +257,6 @@ int64_t simd_padded(int64_t length, ElemType elem);
 bool simd_differ_by_constant(const KNode *x, const KNode *y);
 KComplex simd_load(Simd *s, const KNode *load);
 void simd_store(Simd *s, const KNode *store);
-/* What `streaming` should be while `block` runs for one vector after another, in runs of `length` (NULL: endless). */
-KNode *simd_streaming(Simd *s, const KBlock *block, KNode *length);
 /* Stores wait for their neighbours, so as to be written as whole vectors. This writes those to `array`, or all. */
 void simd_flush(Simd *s, const KArray *array);
 
@@ -294,6 +292,13 @@ bool simd_store_shuffled(Simd *s, const Accesses *group, int seed, bool *moved);
 
 /* Stores the transpose of a square of vectors: lane l of vector k goes to index + l * pitch + k. */
 void simd_store_turned(Simd *s, KArray *array, KNode *index, int64_t pitch, KNode *const *square);
+
+/* ---- simd_streaming.c ---- */
+
+/* What `streaming` should be while `block` runs for one vector after another, in runs of `length` (NULL: endless). */
+KNode *simd_streaming(Simd *s, const KBlock *block, KNode *length);
+/* What `streams` should be for stores that fill the stretch which they span. */
+KNode *simd_lines_streaming(Simd *s, const Accesses *group);
 
 /* ---- simd_gather.c ---- */
 

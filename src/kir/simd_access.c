@@ -1,7 +1,6 @@
 /* Loads and stores under lanes. An index is taken apart into a scalar and a pattern of lanes. Where the pattern holds
  * only as a rule, as with a clamped or wrapped index or a short last group, a test picks between it and lane-by-lane
  * access. */
-#include "base/integer.h"
 #include "kir/simd.h"
 
 #include <stdlib.h>
@@ -9,7 +8,6 @@
 enum {
     MAX_MEMBERS = 128,
     MAX_INDEX_DEPTH = 8,
-    MAX_STREAMS = 4, /* a processor gathers only a few lines at a time on their way past the cache */
 };
 
 /* Lane l's element is at base + offsets[l]. If `regular`, it is also at group.base + group.pattern[l] whenever
@@ -309,32 +307,6 @@ static bool is_complete(const Simd *s, const Address *address) {
     return has_stride(s, address, group->count) || has_stride(s, address, -group->count);
 }
 
-/* Whether an index is a multiple of `unit` all through the slices in hand, since each of its terms is. */
-static KNode *stays_multiple(Simd *s, const KNode *index, int64_t unit) {
-    KBuilder *b = s->b;
-    KNode *holds = kb_bool(b, index->linear.offset % unit == 0);
-    for (int k = 0; k < index->linear.count; k++) {
-        KNode *atom = index->linear.terms[k].atom;
-        int64_t factor = index->linear.terms[k].factor % unit;
-        if (!factor) continue;
-        if (atom->op == K_FN && atom->as.fn == FN_MUL) atom = atom->args[1];
-        bool is_group = s->varies == VARIES_BY_SLICE && kir_factor(s->group, atom);
-        if (atom->op != K_ARG && !is_group) return kb_bool(b, false);
-        holds = kb_and(b, holds, simd_is_multiple(b, kb_scale(b, atom, factor), unit));
-    }
-    return holds;
-}
-
-/* Whole lines wait for no other store, so they can go past the cache from any loop; but not a transposed block of them,
- * which would wait for memory in one burst. NULL if these never do. */
-static KNode *streams_whole_lines(Simd *s, const Accesses *group) {
-    int64_t line = CACHE_LINE / (int64_t)elem_bytes(group->array->elem);
-    if (!s->team->must_stream || group->count > MAX_STREAMS || group->count * s->lanes % line) return NULL;
-    KNode *start = kb_offset(s->b, group->base, smaller(group->pattern[s->lanes - 1], 0));
-    KNode *is_aligned = stays_multiple(s, start, line);
-    return is_aligned->hi ? kb_and(s->b, s->may_stream, is_aligned) : NULL;
-}
-
 static void write_unmasked(Simd *s, StoreGroup stores) {
     const Accesses *group = &stores.address.group;
     bool moved[MAX_MEMBERS] = {false};
@@ -342,7 +314,7 @@ static void write_unmasked(Simd *s, StoreGroup stores) {
     if (s->masks.active || !is_complete(s, &stores.address))
         s->streaming = NULL;
     else if (!streaming)
-        stores.address.group.streams = streams_whole_lines(s, group);
+        stores.address.group.streams = simd_lines_streaming(s, group);
     stores.mask = kb_bool(s->b, true);
     for (int k = 0; k < group->count; k++)
         if (!moved[k] && !(stores.address.regular && simd_store_shuffled(s, group, k, moved)))
@@ -428,25 +400,6 @@ static void store_part(Simd *s, const KNode *store, int part) {
             return;
     }
     queue_store(s, array, index, value, mask, trusted);
-}
-
-static int64_t count_output_stores(const KBlock *block) {
-    int64_t count = 0;
-    for (size_t k = 0; k < block->nodes.count && count <= MAX_STREAMS; k++) {
-        const KNode *node = block->nodes.items[k];
-        KBlock *blocks[2];
-        int inner = kir_blocks(node, blocks);
-        int64_t rounds = inner == 1 && node->args[0]->hi <= MAX_STREAMS ? node->args[0]->hi : MAX_STREAMS + 1;
-        while (inner-- > 0) count += rounds * count_output_stores(blocks[inner]);
-        count += node->op == K_STORE && node->as.array->space == SPACE_OUTPUT;
-    }
-    return count;
-}
-
-KNode *simd_streaming(Simd *s, const KBlock *block, KNode *length) {
-    KBuilder *b = s->b;
-    if (!s->lanes || count_output_stores(block) > MAX_STREAMS) return NULL;
-    return length ? kb_and(b, s->may_stream, simd_is_multiple(b, length, MAX_LANES)) : s->may_stream;
 }
 
 void simd_store(Simd *s, const KNode *store) {

@@ -16,7 +16,7 @@ enum {
     MAX_HOSTS = 16,
     MIN_STREAM_BYTES = 4 * CACHE_LINE,
     MIN_BRIEF_BYTES = 16 * CACHE_LINE, /* of a slice without loops, whose results are streamed */
-    LEAD_BYTES = 2048, /* of a stream, between its use and its prefetch */
+    LEAD_BYTES = 2048,                 /* of a stream, between its use and its prefetch */
     ROW_BYTES = 8 * CACHE_LINE,
     MAX_LINES_A_ROUND = 8,
     CHEAPEST_HOST = 24, /* instructions a round, beside which a prefetch for each stream is little */
