@@ -137,7 +137,7 @@ def test_both_passes_of_a_large_fft2_read_columns(shape, schedule):
     assert_same(program.call(x)[0], np.fft.fftshift(np.fft.fft2(np.fft.ifftshift(x))))
 
 
-@pytest.mark.parametrize(("length", "bypass"), [(64, 1), (64, 2), (100, 2), (128, 2), (1024, 1), (4096, 2)])
+@pytest.mark.parametrize(("length", "bypass"), [(64, 1), (100, 2), (128, 2), (1024, 1), (4096, 2)])
 def test_slices_are_fetched_ahead_and_only_whole_lines_go_past_the_cache(length, bypass):
     program, x = load("function y = f(x)\ny = fft(x);", "cpu", f"bypass={bypass}"), cplx(length, 40)
     source = program.explain(x, listing="source")
@@ -152,6 +152,19 @@ def test_rows_go_past_the_cache_whatever_their_number(order):
     assert "stream_f32" in program.explain(cplx(96, 64), listing="source")
     for x in (cplx(96, 64), cplx(104, 64), cplx(101, 64)):
         assert_same(program.call(x)[0], np.fft.fft(x if order == ":" else x[::-1]).astype(x.dtype))
+
+
+@pytest.mark.parametrize("fields", [2, 3, 4])
+@pytest.mark.parametrize("order", ["k", "end + 1 - k"])
+def test_records_go_past_the_cache_only_in_aligned_pieces(fields, order):
+    stores = "".join(f"y({j}, {order}) = x(k) * {j};\n" for j in range(1, fields + 1))
+    source = f"function [y, z] = f(x)\ny = zeros({fields}, 256); z = zeros(5, 256);\n"
+    source += f"for k = 1:256\n{stores}z(:, k) = x(k) + (1:5);\nend"
+    x = real(256, 1)
+    for got, expected in zip(
+        run(source, x, device="cpu", schedule="bypass=2,lanes=8,across=2"), run(source, x), strict=True
+    ):
+        np.testing.assert_array_equal(got, expected)
 
 
 @pytest.mark.parametrize("threads", [2, 16])

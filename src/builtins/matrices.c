@@ -5,6 +5,7 @@
 enum { UNROLLED_COEFFICIENTS = 32 };
 /* A matrix of this many elements fits in one thread's registers. */
 enum { TINY_ELEMENTS = 16, CHIP_BYTES = 128 << 10 };
+enum { WINDOWED_ELEMENTS = 128 * 128 };
 
 static const Value *arg_matrix(Compiler *c, const Call *call) {
     const Value *x = arg_array(c, call, 0);
@@ -139,12 +140,12 @@ static const Value *build_outgrows_chip(Compiler *c, Call *call) {
 }
 
 /* Whether a factorization should leave its finished rows and columns out, rather than mask them. A GPU's threads would
- * idle there anyway, and a tiny matrix's masks fold away. */
+ * idle there anyway, a tiny matrix's masks fold away, and a large one's steps are quickest as one pass over memory. */
 static const Value *build_suits_windows(Compiler *c, Call *call) {
     bool suits = !compiles_for_gpu(c);
     for (int k = 0; k < call->nargs; k++) {
         const Shape *shape = &arg_array(c, call, k)->node->type.shape;
-        suits &= shape_is_static(shape) && shape_room(shape) > TINY_ELEMENTS;
+        suits &= shape_is_static(shape) && shape_room(shape) > TINY_ELEMENTS && shape_room(shape) <= WINDOWED_ELEMENTS;
     }
     return value_bool(c, suits);
 }

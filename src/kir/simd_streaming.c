@@ -43,7 +43,8 @@ static KNode *stays_multiple(Simd *s, const KNode *index, int64_t unit) {
  * which would wait for memory in one burst. */
 KNode *simd_lines_streaming(Simd *s, const Accesses *group) {
     int64_t line = CACHE_LINE / (int64_t)elem_bytes(group->array->elem);
-    if (!s->team->must_stream || group->count > MAX_STREAMS || group->count * s->lanes % line) return NULL;
+    bool is_cut_evenly = MAX_STREAMS % group->count == 0; /* three members are stored in pieces that are not aligned */
+    if (!s->team->must_stream || !is_cut_evenly || group->count * s->lanes % line) return NULL;
     KNode *start = kb_offset(s->b, group->base, smaller(group->pattern[s->lanes - 1], 0));
     KNode *is_aligned = stays_multiple(s, start, line);
     return is_aligned->hi ? kb_and(s->b, s->may_stream, is_aligned) : NULL;

@@ -50,9 +50,8 @@ static void survey(KNode *node, void *data) {
 
 static double cache_handicap(const Target *target, int64_t bytes) {
     if (bytes > target->l2_bytes) return OUT_OF_L2_HANDICAP;
-    return bytes > 4 * target->l1_bytes       ? FAR_OUT_OF_L1_HANDICAP
-           : bytes > target->l1_bytes * 3 / 2 ? OUT_OF_L1_HANDICAP
-                                              : 1;
+    if (bytes > 4 * target->l1_bytes) return FAR_OUT_OF_L1_HANDICAP;
+    return bytes > target->l1_bytes * 3 / 2 ? OUT_OF_L1_HANDICAP : 1;
 }
 
 /* The choice is an argument, so that the source does not depend on the size of the results. */
