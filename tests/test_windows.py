@@ -14,7 +14,7 @@ y = x; z = zeros(n, count, 'int16'); t = zeros(4, count);
 for p = 1:count
     v = x(:, p); w = int16(9 * real(v)); seen = false(n, 1);
     for k = 1:n
-        t(:, p) = t(:, p) + double([sum(abs(v(k:n))); max(-abs(v(k:n))); all(w(k:n) ~= 0); prod(1 + real(v(1:k)) / 99)]);
+        t(:, p) = t(:, p) + double([sum(abs(v(k:n))); max(-abs(v(k:n))); all(w(k:n) ~= 0); prod(1 + real(v(1:k))/99)]);
         v(k + 1:n) = v(k + 1:n) / 2 + v(k) ./ (1:n - k)';
         v(1:k - 1) = v(1:k - 1) - v(n - k + 2:n) / 4;
         w(k:n) = w(k:n) + idivide(int16(k), int16(k:n)') - int16(seen(k:n));
