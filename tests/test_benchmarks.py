@@ -88,6 +88,13 @@ def test_the_page_shows_losses_and_what_limits_a_miss():
     assert [dot.get("fill") for dot in dots] == [chart.WIN, chart.LOSS]
 
 
+@pytest.mark.parametrize(("ms", "limit"), [(1, "scratch memory"), (4, "runs at 25% of a copy's speed")])
+def test_a_miss_of_memory_alone_is_not_put_down_to_speed(ms, limit):
+    row = Result("rows", {OURS: ms, COPY: 1}, targets=[Target(0.5, COPY)], extra_memory=0.13, most_extra_memory=0.05)
+    text = page.page(Board(["today"], {"cpu": Device("a processor", 16, groups={"row_filter": [row]})}))
+    assert "**5% more memory: 13%**" in text and limit in text
+
+
 def test_the_page_has_every_group_that_was_measured():
     groups = {name: [Result(f"a case of {name}", {OURS: 2, edited.UNEDITED: 1.8})] for name in GROUPS}
     text = page.page(Board(["today"], {"cpu": Device("a processor", 16, groups=groups)}))

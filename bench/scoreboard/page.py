@@ -1,5 +1,6 @@
 """The scoreboard as Markdown, and the README's headline figures."""
 
+import dataclasses
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -92,6 +93,8 @@ def _what_limits(result: Result) -> str:
     """A CPU's row has no counters behind it, only its distance from both limits."""
     if result.profile or not result.is_missed:
         return result.profile or ""
+    if not dataclasses.replace(result, most_extra_memory=None).is_missed:
+        return "[scratch memory](benchmarks.md#what-holds-the-misses-back), not speed"
     bounds = {"a copy's speed": result.ms.get(COPY), "the arithmetic peak": result.arithmetic_ms}
     shares = " and ".join(f"{ms / result.ms[OURS]:.0%} of {name}" for name, ms in bounds.items() if ms)
     return f"not profiled; runs at {shares}" if shares else "not profiled"
