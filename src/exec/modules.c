@@ -6,7 +6,10 @@
 #include <omp.h>
 #include <stdatomic.h>
 
-enum { LEAST_PART_BYTES = 64 << 10 }; /* starting a compiler then takes a tenth of the time at most */
+enum {
+    LEAST_PART_BYTES = 64 << 10, /* starting a compiler then takes a tenth of the time at most */
+    MANY_PARTS_BYTES = 8 * LEAST_PART_BYTES,
+};
 
 typedef struct {
     const char *source;
@@ -25,11 +28,11 @@ typedef struct {
     KernelUsage *usages;
 } Building;
 
-/* The parts of a source that the C compiler would hurry over are long enough for it to hurry over them too. An OpenCL
- * driver gains nothing, since it compiles one program at a time or puts the work off. */
+/* If there would be more parts than most machines have cores, they are made long enough for the C compiler to hurry
+ * over them. An OpenCL driver gains nothing, since it compiles one program at a time or puts the work off. */
 static size_t least_part_bytes(const Target *target, size_t total) {
     if (target->kind == TARGET_OPENCL) return total;
-    return target->kind == TARGET_CPU && total > LONG_C_SOURCE_BYTES ? LONG_C_SOURCE_BYTES : LEAST_PART_BYTES;
+    return target->kind == TARGET_CPU && total > MANY_PARTS_BYTES ? LONG_C_SOURCE_BYTES : LEAST_PART_BYTES;
 }
 
 /* A kernel may use the helpers that were defined for any before it. */

@@ -68,9 +68,11 @@ static slf_status host_finish(slf_device *device, void *stream, slf_diag *diag) 
     { flags " " COMMON_FLAGS " -lm", flags " " COMMON_FLAGS " -lmvec -lm" }
 
 /* A long source is mostly straight-line vector code, which -O1 compiles in half the time and runs about as fast. GCC
- * needs the second flag to clear the upper halves of the vector registers before it calls other code. */
+ * needs the second flag to clear the upper halves of the vector registers before it calls other code. Its ordering of
+ * instructions can take most of the time at -O2, and the processor orders them again anyway. */
 static const char *compiler_flags(const Target *target, const char *source) {
-    static const char *const flags[2][2] = {WITH_LIBRARIES("-O2"), WITH_LIBRARIES("-O1 -fexpensive-optimizations")};
+    static const char *const flags[2][2] = {WITH_LIBRARIES("-O2 -fno-schedule-insns2"),
+                                            WITH_LIBRARIES("-O1 -fexpensive-optimizations")};
     return flags[strlen(source) > LONG_C_SOURCE_BYTES][target->has_vector_maths];
 }
 
