@@ -6,23 +6,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from contest import Entry, agree, bound, noise
+from contest import Entry, agree, bound, fastest_route, noise
 from native_peers import native
 from resident import in_place, on_host, poisoned, to_device
 from session import Array, Failed, Session
 from timing import time_in_turn
 
+COPIES = {"cpu": ("copy", "copy_past_cache"), "cuda": ("copy",)}
+
 
 def copy_entry(session: Session, moved_bytes: int) -> Entry:
-    """Reads half of so many bytes and writes the other half."""
+    """Reads half of so many bytes and writes the other half, in the fastest way."""
     source = noise((max(2, moved_bytes // 8), 1), np.float32)
     ends = to_device(session.device, source), poisoned(session.device, source.shape, source.dtype)
 
     def check(_: Sequence[Array]) -> None:
         agree(on_host(ends[1])[-1024:], source[-1024:], 0)
 
-    copy = native(session, f"{session.kind}_ceilings").copy
-    return Entry(bound(copy, *map(in_place, ends), source.nbytes), check=check)
+    library = native(session, f"{session.kind}_ceilings")
+    routes = {name: bound(library[name], *map(in_place, ends), source.nbytes) for name in COPIES[session.kind]}
+    return Entry(fastest_route(routes).call, check=check)
 
 
 @functools.cache

@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 
 import edited
-from contest import Side, Sizes
+from ceilings import COPIES
+from contest import Side, Sizes, bound
 from contests.filters import row_contest
 from harness import BUILD, ROOT, open_device
+from native_peers import native
 from race import Race
 from report import Report
 from result import COPY, OURS, Result, Target
@@ -44,6 +46,15 @@ def test_a_wrong_or_incomplete_peer_gets_no_time(tmp_path):
     result = Race(session, contest).run(None, Sizes())
     assert sorted(result.ms) == [COPY, "right", OURS]
     assert [failure.split()[0] for failure in session.report.failures] == ["inexact", "incomplete"]
+
+
+@pytest.mark.parametrize("name", COPIES["cpu"])
+@pytest.mark.parametrize(("start", "count"), [(0, 4096), (5, 7), (13, 1001)])
+def test_each_copy_moves_its_bytes_and_no_others(tmp_path, name, start, count):
+    library = native(Session(open_device("cpu"), BUILD, tmp_path, Report(False)), "cpu_ceilings")
+    source, copied = np.random.default_rng(1).integers(1, 256, count, np.uint8), np.zeros(count + 64, np.uint8)
+    bound(library[name], source, copied[start:], count)()
+    assert np.array_equal(copied, np.pad(source, (start, 64 - start)))
 
 
 def test_a_part_of_a_run_can_be_drawn_again_from_its_file(tmp_path):
