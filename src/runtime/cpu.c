@@ -57,6 +57,8 @@ static slf_status host_finish(slf_device *device, void *stream, slf_diag *diag) 
 
 /* ---- Compiling ---- */
 
+enum { AVX2_BYTES = 32 };
+
 /* Nothing here may change a result: no contraction, and never -ffast-math. Unless null pointer checks are kept, GCC 12
  * at -O1 can take a loop with prefetches for one that has no effect, and drop the whole kernel. */
 #define COMMON_FLAGS                                                                 \
@@ -68,12 +70,14 @@ static slf_status host_finish(slf_device *device, void *stream, slf_diag *diag) 
     { flags " " COMMON_FLAGS " -lm", flags " " COMMON_FLAGS " -lmvec -lm" }
 
 /* A long source is mostly straight-line vector code, which -O1 compiles in half the time and runs about as fast. GCC
- * needs the second flag to clear the upper halves of the vector registers before it calls other code. Its ordering of
- * instructions can take most of the time at -O2, and the processor orders them again anyway. */
+ * needs the second flag to clear the upper halves of the vector registers before it calls other code. For recent Xeons,
+ * GCC 13 spends up to two thirds of -O2 on the order of the instructions, which the processor changes anyway. */
 static const char *compiler_flags(const Target *target, const char *source) {
-    static const char *const flags[2][2] = {WITH_LIBRARIES("-O2 -fno-schedule-insns2"),
-                                            WITH_LIBRARIES("-O1 -fexpensive-optimizations")};
-    return flags[strlen(source) > LONG_C_SOURCE_BYTES][target->has_vector_maths];
+    static const char *const usual[] = WITH_LIBRARIES("-O2");
+    static const char *const unordered[] = WITH_LIBRARIES("-O2 -fno-schedule-insns2");
+    static const char *const hurried[] = WITH_LIBRARIES("-O1 -fexpensive-optimizations");
+    if (strlen(source) > LONG_C_SOURCE_BYTES) return hurried[target->has_vector_maths];
+    return (target->vector_bytes > AVX2_BYTES ? unordered : usual)[target->has_vector_maths];
 }
 
 /* The compiler is not in the key, so that an entry is found without one. Its identity ends the entry instead. */
