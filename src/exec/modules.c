@@ -8,7 +8,8 @@
 
 enum {
     LEAST_PART_BYTES = 64 << 10, /* starting a compiler then takes a tenth of the time at most */
-    MANY_PARTS_BYTES = 8 * LEAST_PART_BYTES,
+    LEAST_C_PART_BYTES = 48 << 10,
+    MANY_PARTS_BYTES = 10 * LEAST_C_PART_BYTES,
 };
 
 typedef struct {
@@ -32,7 +33,8 @@ typedef struct {
  * over them. An OpenCL driver gains nothing, since it compiles one program at a time or puts the work off. */
 static size_t least_part_bytes(const Target *target, size_t total) {
     if (target->kind == TARGET_OPENCL) return total;
-    return target->kind == TARGET_CPU && total > MANY_PARTS_BYTES ? LONG_C_SOURCE_BYTES : LEAST_PART_BYTES;
+    if (target->kind != TARGET_CPU) return LEAST_PART_BYTES;
+    return total > MANY_PARTS_BYTES ? LONG_C_SOURCE_BYTES : LEAST_C_PART_BYTES;
 }
 
 /* A kernel may use the helpers that were defined for any before it. */
