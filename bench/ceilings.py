@@ -8,7 +8,7 @@ import numpy as np
 
 from contest import Entry, agree, bound, fastest_route, noise
 from native_peers import native
-from resident import in_place, on_host, poisoned, to_device
+from resident import in_place, on_host, poison_again, poisoned, to_device
 from session import Array, Failed, Session
 from timing import time_in_turn
 
@@ -25,7 +25,10 @@ def copy_entry(session: Session, moved_bytes: int) -> Entry:
 
     library = native(session, f"{session.kind}_ceilings")
     routes = {name: bound(library[name], *map(in_place, ends), source.nbytes) for name in COPIES[session.kind]}
-    return Entry(fastest_route(routes).call, check=check)
+    fastest = fastest_route(routes)
+    if fastest.route:
+        poison_again(session.device, ends[1])
+    return Entry(fastest.call, check=check)
 
 
 @functools.cache

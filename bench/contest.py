@@ -124,9 +124,11 @@ def fastest_route(routes: dict[str, Call]) -> Entry:
     """A peer that has several ways enters with its best."""
     if not routes:
         raise Absent("it has no route for one of the shapes")
+    if len(routes) == 1:
+        return Entry(next(iter(routes.values())))
     timings = dict(zip(routes, time_in_turn(list(routes.values()), briefly=True), strict=True))
     best = min(routes, key=lambda name: timings[name].median_ms)
-    return Entry(routes[best], route=best if len(routes) > 1 else None)
+    return Entry(routes[best], route=best)
 
 
 def package(name: str, distribution: str | None = None) -> Any:

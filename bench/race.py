@@ -12,7 +12,7 @@ from ceilings import copy_entry, peak_flops
 from contest import Call, Contest, Entry, Peer, Sizes
 from contests import CONTESTS
 from report import Row, verdict
-from resident import in_place, on_host, poisoned, prepared_call, to_device
+from resident import in_place, on_host, poison_again, poisoned, prepared_call, to_device
 from result import COPY, OURS, Result, mean_and_least
 from session import PROBLEMS, Absent, Session, cores
 from timing import time_in_turn
@@ -60,7 +60,10 @@ class Race:
             with self.attempt(name):
                 results = [] if name == COPY else self.new_results()
                 entered = enter(results)
-                entries[name] = entered if isinstance(entered, Entry) else Entry(entered), results
+                entry = entered if isinstance(entered, Entry) else Entry(entered)
+                for value in results if entry.route else ():  # the routes that lost have written it too
+                    poison_again(self.session.device, value)
+                entries[name] = entry, results
         with self.attempt(", ".join(entries)):
             calls = [call for entry, _ in entries.values() for call in (entry.prepare, entry.call, entry.tidy) if call]
             timings = dict(zip(calls, time_in_turn(calls), strict=True))

@@ -44,6 +44,12 @@ def prepared_call(program: Program, args: Sequence[Value], results: Sequence[Val
     return call
 
 
+def poison_again(device: Device, value: Value) -> None:
+    _, shape, dtype = _layout(value)
+    copy = device.load("f.m", source="function y = f(x)\ny = x;")
+    prepared_call(copy, [poisoned(device, shape, dtype)], [value])()
+
+
 @dataclass(frozen=True)
 class OnGpu:
     """A dense, column-major array that CuPy and PyTorch can use as it is."""

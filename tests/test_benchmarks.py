@@ -11,7 +11,7 @@ import pytest
 
 import edited
 from ceilings import COPIES
-from contest import Side, Sizes, bound
+from contest import Side, Sizes, bound, fastest_route
 from contests.filters import row_contest
 from harness import BUILD, ROOT, open_device
 from native_peers import native
@@ -35,17 +35,22 @@ def peer(spoil):
     return enter
 
 
+def idle_beside_a_right_route(_session, args, results):
+    return fastest_route({"right": lambda: np.copyto(results[0], filtered_rows(args[0])), "idle": lambda: None})
+
+
 def test_a_wrong_or_incomplete_peer_gets_no_time(tmp_path):
     peers = {
         "right": peer(np.copyto),
         "inexact": peer(lambda y, want: np.copyto(y, want * 1.001)),
         "incomplete": peer(lambda y, want: np.copyto(y, want, where=np.arange(y.size).reshape(y.shape) != 1000)),
+        "idle": idle_beside_a_right_route,
     }
     contest = dataclasses.replace(row_contest(64, 1 << 14), cpu=Side(peers, in_turn=list(peers)), flops=0)
     session = Session(open_device("cpu"), BUILD, tmp_path, Report(as_json=True))
     result = Race(session, contest).run(None, Sizes())
     assert sorted(result.ms) == [COPY, "right", OURS]
-    assert [failure.split()[0] for failure in session.report.failures] == ["inexact", "incomplete"]
+    assert [failure.split()[0] for failure in session.report.failures] == ["inexact", "incomplete", "idle"]
 
 
 @pytest.mark.parametrize("name", COPIES["cpu"])
