@@ -180,6 +180,26 @@ def test_many_threads_write_large_results_past_the_cache(threads, tmp_path, monk
     assert few == many
 
 
+@pytest.mark.parametrize(
+    ("steps", "threads", "count", "is_across"),
+    [(2000, 16, 16, False), (2000, 16, 999, True), (2000, 1, 16, True), (2, 16, 16, True)],
+)
+def test_few_heavy_slices_are_spread_over_threads_rather_than_lanes(steps, threads, count, is_across, tmp_path):
+    (tmp_path / "f.m").write_text(f"""function y = f(x)
+        y = x;
+        for k = 1:size(x, 2)
+            v = x(:, k);
+            for step = 1:{steps}
+                for i = 2:numel(v), v(i) = v(i) * v(i - 1) + 0.25; end
+            end
+            y(:, k) = v;
+        end
+        """)
+    words = ["explain", tmp_path / "f.m", f"ones(200, {count}, 'single')", "--device", "cpu"]
+    report = command(*words, env={"OMP_NUM_THREADS": str(threads)}).stdout
+    assert ("across slices" if is_across else "along a slice") in report
+
+
 def test_a_stencil_goes_through_its_planes_in_bands():
     source = "function y = f(x)\ny = x + x([1 1:end-1], :, :) + 2 * x(:, [2:end end], :) - 3 * x(:, :, [2:end end]);"
     for shape in [(272, 301, 5), (37, 5, 90)]:

@@ -29,6 +29,7 @@ Team choose_cpu_team(const SliceFacts *facts, const Target *target, const Overri
         power_of_two_within(team.fixed_lanes ? overrides->lanes : target->vector_bytes / SINGLE_BYTES, MOST_LANES);
     team.fixed_across = overrides->across || facts->slices == 1;
     team.across = overrides->across > 1;
+    team.share = divide_up(larger(facts->slices, 1), target->units);
     team.streams = overrides->bypass ? overrides->bypass > 1 : facts->result_bytes >= STREAMED_BYTES;
     team.must_stream = overrides->bypass ? team.streams : target->units >= THREADS_THAT_FILL_MEMORY;
     team.width = team.across ? 1 : team.lanes;

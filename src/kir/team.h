@@ -75,6 +75,7 @@ typedef struct {
     /* Unless these are set, the lowering takes fewer lanes, or the other arrangement, where it expects that to be
      * faster. */
     bool fixed_lanes, fixed_across;
+    int64_t share;    /* of the slices, for each thread: it fills no more lanes across them than that */
     bool streams;     /* results are written past the cache, where they fill its lines, */
     bool must_stream; /* and those that could be are never fetched ahead instead */
 } Team;

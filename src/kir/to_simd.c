@@ -3,6 +3,8 @@
  * order that suits the cache. */
 #include "kir/simd.h"
 
+#include <math.h>
+
 /* Lanes across slices need many slices to fill them, and more of the cache, so they must promise this much more. */
 #define ACROSS_HANDICAP 1.3
 #define OUT_OF_L1_HANDICAP 1.3
@@ -11,6 +13,8 @@
 #define SCATTERED_HANDICAP 2.0 /* of writing rows in parts of cache lines */
 #define BUSY_SHARE 0.95 /* of the work: with lanes along the slice well used for this much, nothing else is tried */
 enum { MOST_STACK_BYTES = 48 << 10 };
+/* The estimate from which a slice is heavy. Lighter ones have one source however few they are. */
+#define HEAVY_SLICE 1e6
 #define MAX_ACROSS_SCRATCH ((int64_t)1 << 26)
 
 /* The C compiler's time grows faster than the code does, so the longer a kernel is, the less it is written out. */
@@ -126,13 +130,17 @@ static void keep_cheaper(Candidate *best, Candidate other) {
     if (!best->func || other.cost < best->cost) *best = other;
 }
 
+/* A vector of more slices than a thread's share leaves other threads idle, so its further lanes gain nothing. The
+ * handicap allows for some of that. */
 static void try_across(const Request *r, Candidate *best) {
     int widest = simd_widest(r->team, r->target, r->func->body, VARIES_BY_SLICE);
     int narrowest = r->team->fixed_lanes || widest < r->team->lanes ? widest : widest / 2;
+    bool is_heavy = best->func && best->cost >= HEAVY_SLICE;
     for (int lanes = widest; lanes >= narrowest && lanes > 1; lanes /= 2) {
         for (int k = -1; k < r->divisor_count; k++) {
             if (k >= 0 && r->divisors[k]->hi < lanes) continue;
             Candidate candidate = lower(r, lanes, k < 0 ? NULL : r->divisors[k]);
+            if (is_heavy) candidate.cost *= fmax(lanes / (double)r->team->share / ACROSS_HANDICAP, 1);
             if (candidate.func->launch->scratch_bytes <= MAX_ACROSS_SCRATCH) keep_cheaper(best, candidate);
         }
     }
