@@ -130,20 +130,27 @@ static void keep_cheaper(Candidate *best, Candidate other) {
     if (!best->func || other.cost < best->cost) *best = other;
 }
 
-/* A vector of more slices than a thread's share leaves other threads idle, so its further lanes gain nothing. The
- * handicap allows for some of that. */
-static void try_across(const Request *r, Candidate *best) {
+static Candidate cheapest_across(const Request *r) {
     int widest = simd_widest(r->team, r->target, r->func->body, VARIES_BY_SLICE);
     int narrowest = r->team->fixed_lanes || widest < r->team->lanes ? widest : widest / 2;
-    bool is_heavy = best->func && best->cost >= HEAVY_SLICE;
+    Candidate best = {0};
     for (int lanes = widest; lanes >= narrowest && lanes > 1; lanes /= 2) {
         for (int k = -1; k < r->divisor_count; k++) {
             if (k >= 0 && r->divisors[k]->hi < lanes) continue;
             Candidate candidate = lower(r, lanes, k < 0 ? NULL : r->divisors[k]);
-            if (is_heavy) candidate.cost *= fmax(lanes / (double)r->team->share / ACROSS_HANDICAP, 1);
-            if (candidate.func->launch->scratch_bytes <= MAX_ACROSS_SCRATCH) keep_cheaper(best, candidate);
+            if (candidate.func->launch->scratch_bytes <= MAX_ACROSS_SCRATCH) keep_cheaper(&best, candidate);
         }
     }
+    return best;
+}
+
+/* Lanes beyond a thread's share of the slices only leave other threads idle, of which the handicap allows for some.
+ * Narrower vectors are no cure, since one takes as long as a wide one. */
+static void try_across(const Request *r, Candidate *best) {
+    Candidate across = cheapest_across(r);
+    if (!across.func) return;
+    if (best->cost >= HEAVY_SLICE) across.cost *= fmax(across.walk.lanes / (double)r->team->share / ACROSS_HANDICAP, 1);
+    keep_cheaper(best, across);
 }
 
 static void try_precomputed(const Request *r, Candidate *best) {
@@ -154,8 +161,7 @@ static void try_precomputed(const Request *r, Candidate *best) {
 
 static Candidate choose(const Request *r) {
     const Team *team = r->team;
-    Candidate best = {0};
-    if (r->slice && team->across) try_across(r, &best);
+    Candidate best = r->slice && team->across ? cheapest_across(r) : (Candidate){0};
     if (best.func) return best;
     best = lower(r, 0, NULL);
     if (r->divisor_count && r->nodes < SHORT_KERNEL_NODES) keep_cheaper(&best, lower(r, 0, r->divisors[0]));
