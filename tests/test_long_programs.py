@@ -34,7 +34,7 @@ def test_no_function_grows_with_the_program(shape, target):
 
 
 def test_equal_transforms_share_their_pieces():
-    source = source_of(SHAPES["transforms"](200), X)
+    source = source_of(SHAPES["transforms"](200), np.tile(X, (4, 1)))  # with AVX-512, 256 points need no loop
     assert source.count("_state *state = ") > 2 * source.count("__attribute__((noinline))") > 0
 
 
