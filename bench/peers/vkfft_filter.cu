@@ -12,7 +12,10 @@
 constexpr struct {
     const char *name;
     size_t part_bytes;
-} ROUTES[] = {{"the whole batch", SIZE_MAX}, {"parts of 16 MiB", 16 << 20}};
+} ROUTES[] = {{"the largest parts", SIZE_MAX}, {"parts of 16 MiB", 16 << 20}};
+
+/* Its convolution leaves out the slices that do not fit the third dimension of one grid. */
+constexpr size_t MOST_CONVOLVED = 65535;
 
 struct Filter {
     FilterShape shape;
@@ -46,6 +49,7 @@ const char *filter_create(const FilterShape *shape, int route, Filter **out) {
     Filter *filter = *out = new Filter{*shape};
     size_t slice_bytes = shape->length * sizeof(Complex);
     size_t parts = (slice_bytes * shape->count - 1) / ROUTES[route].part_bytes + 1;
+    if (shape->gain_count) parts = std::max(parts, (shape->count - 1) / MOST_CONVOLVED + 1);
     filter->part = (shape->count + parts - 1) / parts;
     filter->part_bytes = filter->part * slice_bytes;
     cudaError_t error = cudaFree(nullptr); /* which gives this thread the context */
