@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from harness import ROOT, Error, Status, assert_same, explain, load, open_device
+from session import cores
 
 RNG = np.random.default_rng(3)
 X = np.asfortranarray(RNG.standard_normal((128, 30)))
@@ -100,7 +101,7 @@ def test_a_slice_loop_needs_little_memory_beyond_its_results(name):
     program = load(ROOT / "examples" / name / f"{name}.m", "cpu")
     open_device("cpu").peak_bytes()
     program.call(*args)
-    assert open_device("cpu").peak_bytes() < x.nbytes / 20
+    assert open_device("cpu").peak_bytes() < cores() * x.nbytes / 40  # each thread has its own scratch
 
 
 def test_the_report_gives_each_line_its_fate():
