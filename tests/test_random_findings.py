@@ -128,3 +128,15 @@ test_a_mask_times_a_large_whole_number = table(
     compiled=True,
     devices=("cpu", "opencl", "cuda"),
 )
+
+
+def test_a_kernel_with_many_arguments_may_end_in_a_scatter():
+    """With AVX-512, GCC 13 would make that a jump, and store its vectors at addresses that are not aligned."""
+    source = """function z = f(x, n)
+    y = zeros(70, 3, 'single');
+    for k = 1:9, y = y + x(:, :, k).'; end
+    z = y(:, 2:end-1);
+    z(1:n, :) = 2 * z(end+1-n:end, :);"""
+    args = np.arange(3 * 70 * 9, dtype="f4").reshape((3, 70, 9), order="F"), 20.0
+    (z,) = load(source, "cpu").call_values([library().wrap(arg) for arg in args], [None], memory_limit=2354)
+    assert np.array_equal(z.to_python(), run(source, *args)[0])

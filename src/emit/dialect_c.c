@@ -22,10 +22,10 @@ static void declare_maths(Printer *p, const char *type, const char *suffix) {
         print_line(p, "#define fma%s(a, b, c) ((a) * (b) + (c))", suffix);
 }
 
-/* docs/architecture.md says how each gives wrong results. Before GCC 12 the pragma would reset the command's flags. */
+/* docs/architecture.md says what each gets wrong. Before GCC 12 the pragma would reset the command's flags. */
 static void turn_off_faulty_passes(Printer *p) {
     print_line(p, "#if __GNUC__ >= 12");
-    print_line(p, "#pragma GCC optimize(\"no-predictive-commoning\")");
+    print_line(p, "#pragma GCC optimize(\"no-predictive-commoning\", \"no-optimize-sibling-calls\")");
     print_line(p, "#endif");
     print_line(p, "#if __GNUC__ == 12");
     print_line(p, "#pragma GCC optimize(\"no-ssa-phiopt\")");
