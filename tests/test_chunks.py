@@ -123,6 +123,20 @@ def test_gathers_and_scatters_across_slices(rows, device, tmp_path):
     assert max(passes) == 58
 
 
+@pytest.mark.parametrize("schedule", ["", "lanes=4,across=2"])
+@pytest.mark.parametrize(
+    ("code", "taps"),
+    [("conv2(x, h, 'same')", (11, 7)), ("filter(h, 1, x)", (77, 1)), ("x' * h", (301, 3))],
+)
+def test_vectors_that_share_a_loop_stream_through_the_limit(code, taps, schedule, tmp_path):
+    program, x, h = load(f"function y = f(x, h)\ny = {code};", "cpu", schedule), noise(301, 900), noise(*taps)
+    want, _ = call(program, x, h)
+    results = [in_file(tmp_path / "y.npy", np.zeros_like(want[0]))]
+    got, passes = call(program, in_file(tmp_path / "x.npy", x), h, results=results, memory_limit=x.nbytes // 5)
+    assert_same_bits(got, want)
+    assert max(passes) >= 5
+
+
 @pytest.mark.parametrize("name", ["columns", "rows", "halo"])
 @pytest.mark.parametrize("layout", ["pageable", "pinned", "row-major", "row-major file"])
 def test_every_kind_of_memory(name, layout, device, tmp_path):

@@ -107,6 +107,7 @@ static Generated generate(Context *ctx, const Kernel *const *kernels, size_t cou
         if (packings) kir_pack(ctx, (KFunc *)printer.func, packings);
         uint32_t nodes = 0;
         number_in_order(printer.func->body, &nodes);
+        kir_verify_scopes(ctx, printer.func, nodes);
         choose_pieces(&printer, kernels[k], &slice, nodes);
         launches[k].heeds_alarm = kernel_heeds_alarm(printer.func, target);
         printer.team = &slice.team;

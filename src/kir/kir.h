@@ -244,6 +244,8 @@ int64_t kir_peak_bytes(Context *ctx, KFunc *func, Space space);
 
 /* Fails with SLF_ERR_INTERNAL if a function that is not yet lowered breaks a rule of this file. */
 void kir_verify(Context *ctx, const KFunc *func);
+/* For a lowered kernel whose ids are below `count`. An operand that is not in scope would print as another's name. */
+void kir_verify_scopes(Context *ctx, const KFunc *func, uint32_t count);
 void kir_print(Text *out, const KFunc *func);
 
 #endif

@@ -47,10 +47,22 @@ static bool have_same_loops(const KBlock *x, const KBlock *y) {
     return false;
 }
 
+typedef struct {
+    Context *ctx;
+    KNode *old, *shared;
+} Counters;
+
+/* In linear forms too, since later arithmetic on an index is built from those. */
 static void replace_counter(KNode *node, void *data) {
-    KNode *const *counters = data;
+    const Counters *counters = data;
     for (int k = 0; k < node->nargs; k++)
-        if (node->args[k] == counters[0]) node->args[k] = counters[1];
+        if (node->args[k] == counters->old) node->args[k] = counters->shared;
+    for (int k = 0; k < node->linear.count; k++) {
+        if (node->linear.terms[k].atom != counters->old) continue;
+        KTerm *terms = arena_copy(counters->ctx, node->linear.terms, (size_t)node->linear.count, sizeof(KTerm));
+        terms[k].atom = counters->shared;
+        node->linear.terms = terms;
+    }
 }
 
 /* Moves the nodes of all the blocks into the first, so that they share its loops. */
@@ -75,7 +87,7 @@ static void zip(Context *ctx, KBlock *const *blocks, int copies) {
             ENSURE(ctx, loops[k]);
             bodies[k] = loops[k]->as.loop.body;
             kir_walk_block(bodies[k], replace_counter,
-                           (KNode *[]){loops[k]->as.loop.counter, loops[0]->as.loop.counter});
+                           &(Counters){ctx, loops[k]->as.loop.counter, loops[0]->as.loop.counter});
         }
         zip(ctx, bodies, copies);
         VEC_PUSH(ctx, blocks[0]->nodes, loops[0]);

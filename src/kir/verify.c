@@ -1,4 +1,4 @@
-/* Checks the rules that the two lowerings rely on. */
+/* Checks the rules that the two lowerings and the printer rely on. */
 #include "kir/kir.h"
 
 static void verify_fn(Context *ctx, const KNode *node) {
@@ -47,3 +47,21 @@ static void verify_node(KNode *node, void *data) {
 }
 
 void kir_verify(Context *ctx, const KFunc *func) { kir_walk_block(func->body, verify_node, ctx); }
+
+static void verify_scope(Context *ctx, const KBlock *block, const KNode **visible, uint32_t count) {
+    for (size_t k = 0; k < block->nodes.count; k++) {
+        const KNode *node = block->nodes.items[k];
+        for (int i = 0; i < node->nargs; i++) {
+            const KNode *arg = node->args[i];
+            ENSURE(ctx, !arg->block || (arg->id < count && visible[arg->id] == arg));
+        }
+        KBlock *inner[2];
+        for (int i = 0, blocks = kir_blocks(node, inner); i < blocks; i++) verify_scope(ctx, inner[i], visible, count);
+        visible[node->id] = node;
+    }
+    for (size_t k = 0; k < block->nodes.count; k++) visible[block->nodes.items[k]->id] = NULL;
+}
+
+void kir_verify_scopes(Context *ctx, const KFunc *func, uint32_t count) {
+    verify_scope(ctx, func->body, NEW_ARRAY(ctx, const KNode *, count), count);
+}
