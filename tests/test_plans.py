@@ -92,7 +92,7 @@ def test_a_check_of_an_option_runs_before_any_kernel(device):
 
 @pytest.mark.parametrize("name", ["row_filter", "matched_filter", "fill_gaps"])
 def test_a_slice_loop_needs_little_memory_beyond_its_results(name):
-    x = np.ones((256, 4000), np.complex64, order="F")
+    x = np.ones((256, 2000 * cores()), np.complex64, order="F")  # each thread has its own scratch
     args = {
         "row_filter": [np.asfortranarray(x.T)],
         "matched_filter": [x, x[:100, :1].copy()],
@@ -101,7 +101,7 @@ def test_a_slice_loop_needs_little_memory_beyond_its_results(name):
     program = load(ROOT / "examples" / name / f"{name}.m", "cpu")
     open_device("cpu").peak_bytes()
     program.call(*args)
-    assert open_device("cpu").peak_bytes() < cores() * x.nbytes / 40  # each thread has its own scratch
+    assert open_device("cpu").peak_bytes() < x.nbytes / 20
 
 
 def test_the_report_gives_each_line_its_fate():
